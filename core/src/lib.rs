@@ -1,0 +1,3 @@
+//! Savekeep's slots, history and recovery, on any storage.
+
+pub mod storage;

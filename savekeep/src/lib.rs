@@ -1,0 +1,1 @@
+//! Game saves that survive crashes, patches, full disks and second windows.

@@ -1,0 +1,1 @@
+//! Savekeep storage in a folder.
