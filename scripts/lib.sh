@@ -1,0 +1,39 @@
+# Shared by the scripts that need more than Rust. Source it; it moves to the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Tools that the scripts build or fetch outlive a checkout here.
+TOOLS="${XDG_CACHE_HOME:-$HOME/.cache}/savekeep-tools"
+
+# Installs the Debian packages that are missing.
+need_packages() {
+  local missing=() package
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -eq 0 ] && return
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# cross_cargo TARGET COMMAND [ARGS...] runs cargo for another target. Where rustup cannot supply
+# the target, it builds the standard library from conda-forge's copy of its source.
+cross_cargo() {
+  local target=$1 command=$2
+  shift 2
+  if timeout 60 rustup target add "$target" >/dev/null 2>&1; then
+    cargo "$command" --target "$target" "$@"
+    return
+  fi
+  local version toolchain
+  version=$(rustc --version | cut -d' ' -f2)
+  toolchain="$TOOLS/rust-$version"
+  if [ ! -e "$toolchain/ready" ]; then
+    rm -rf "$toolchain"
+    micromamba create -q -y -p "$toolchain" -c conda-forge --no-deps "rust-src=$version" >&2
+    cp -a "$(rustc --print sysroot)"/{bin,lib} "$toolchain"/
+    touch "$toolchain/ready"
+  fi
+  PATH="$toolchain/bin:$PATH" RUSTC_BOOTSTRAP=1 \
+    cargo "$command" -Zbuild-std=std,panic_abort --target "$target" "$@"
+}
