@@ -1,5 +1,7 @@
 //! What a backend implements: [`Storage`] moves named blobs and knows nothing of what they mean.
 
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod memory;
 mod name;
 
