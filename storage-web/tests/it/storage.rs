@@ -1,5 +1,5 @@
 use savekeep_core::storage::{
-    BlobName, Commit, Expect, HeadChange, SlotName, Stamp, Storage, StorageError,
+    BlobName, Commit, Expect, HeadChange, SlotName, Stamp, Storage, StorageError, conformance,
 };
 use savekeep_web::{KeyValue, WebStorage};
 
@@ -30,6 +30,12 @@ fn save(
         remove: &[blob(&(revision - 1).to_string())],
     };
     storage.commit(&main_slot(), commit)
+}
+
+#[test]
+fn it_conforms() {
+    let origin = Origin::default();
+    conformance::check_all(|| WebStorage::new(origin.clone(), "game"));
 }
 
 #[test]
