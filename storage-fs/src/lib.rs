@@ -19,6 +19,8 @@
 //! ```
 
 mod commit;
+#[cfg(test)]
+mod crashes;
 mod disk;
 mod error;
 mod folders;
