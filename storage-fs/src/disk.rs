@@ -27,7 +27,7 @@ pub trait Disk: Send + Sync {
 /// An open file. Dropping it releases its lock.
 pub trait File: Send {
     fn info(&self) -> io::Result<Info>;
-    /// The first `length` bytes, or all if there are fewer.
+    /// The first `length` bytes, or all if there are fewer. A handle is read only once.
     fn read(&self, length: usize) -> io::Result<Vec<u8>>;
     fn write(&self, at: u64, bytes: &[u8]) -> io::Result<()>;
     fn set_size(&self, size: u64) -> io::Result<()>;

@@ -38,12 +38,15 @@ impl HeadFile {
         let Some(path) = locate(disk, path)? else {
             return Ok(None);
         };
-        let Some(file) = disk.open(&path, access).if_present(&path)? else {
-            return Ok(None);
-        };
         // A file that shrinks under the read had a failed append taken back, or is being edited.
         for _ in 0..3 {
-            let measuring = Lock::take(&*file, Sharing::Shared, &MEASURING).at(&path)?;
+            let Some(file) = disk.open(&path, access).if_present(&path)? else {
+                return Ok(None);
+            };
+            // Whoever opens to append holds the slot's lock, so no other append is under way.
+            let measuring =
+                (access == Access::Read).then(|| Lock::take(&*file, Sharing::Shared, &MEASURING));
+            let measuring = measuring.transpose().at(&path)?;
             let info = file.info().at(&path)?;
             drop(measuring);
             let length = info.size.min(limit.max(STAMPED) as u64) as usize;

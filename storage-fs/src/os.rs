@@ -2,9 +2,9 @@
 
 use std::ffi::OsString;
 use std::fs::{self, Metadata, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Read};
 #[cfg(unix)]
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 #[cfg(windows)]
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -74,18 +74,22 @@ impl File for fs::File {
     }
 
     fn read(&self, length: usize) -> io::Result<Vec<u8>> {
-        despite_scanners(|| {
-            let (mut file, mut bytes) = (self, Vec::new());
-            bytes.try_reserve_exact(length)?;
-            file.rewind()?;
-            file.take(length as u64).read_to_end(&mut bytes)?;
-            Ok(bytes)
-        })
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(length)?;
+        let mut rest = self.take(length as u64);
+        despite_scanners(|| rest.read_to_end(&mut bytes))?;
+        Ok(bytes)
     }
 
+    #[cfg(unix)]
+    fn write(&self, at: u64, bytes: &[u8]) -> io::Result<()> {
+        self.write_all_at(bytes, at)
+    }
+
+    #[cfg(not(unix))]
     fn write(mut self: &Self, at: u64, bytes: &[u8]) -> io::Result<()> {
-        self.seek(SeekFrom::Start(at))?;
-        self.write_all(bytes)
+        io::Seek::seek(&mut self, io::SeekFrom::Start(at))?;
+        io::Write::write_all(&mut self, bytes)
     }
 
     fn set_size(&self, size: u64) -> io::Result<()> {
