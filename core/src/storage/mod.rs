@@ -2,11 +2,13 @@
 
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod faulty;
 mod memory;
 mod name;
 
 use std::io;
 
+pub use faulty::{Fault, FaultyStorage};
 pub use memory::MemoryStorage;
 pub use name::{BadName, BlobName, SlotName};
 
