@@ -8,9 +8,11 @@ use crate::error::{At, Result, refuse};
 
 /// The names in a folder. One that is yet to be made has none.
 pub fn list(disk: &dyn Disk, folder: &Path) -> Result<Vec<String>> {
-    let Some(names) = disk.list(folder).if_present(folder)? else {
-        return check_way(disk, folder).map(|()| Vec::new());
-    };
+    let listed = disk.list(folder);
+    if listed.is_err() {
+        check_way(disk, folder)?;
+    }
+    let names = listed.if_present(folder)?.unwrap_or_default();
     let text = names.iter().map(|name| name.to_string_lossy().into_owned());
     Ok(text.collect())
 }

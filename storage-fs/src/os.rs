@@ -55,6 +55,8 @@ impl Disk for OsDisk {
         match File::sync(&options.open(folder)?) {
             // Some network and user-space file systems cannot sync a folder, and need not.
             Err(error) if is_unsupported(&error) => Ok(()),
+            // The folder was opened for writing, so this too means that it cannot be done.
+            Err(error) if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied => Ok(()),
             outcome => outcome,
         }
     }
