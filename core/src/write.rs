@@ -1,0 +1,312 @@
+//! Writing: replaces or extends a head, if it is still the one that the writer knows.
+//!
+//! Whatever must not be lost is made durable in commits of its own before the head is touched.
+
+use std::borrow::Cow;
+use std::hash::Hasher;
+
+use savekeep_format::{self as format, SaveFile};
+use twox_hash::XxHash3_64;
+
+use crate::place::{Place, despite_conflicts};
+use crate::retention;
+use crate::shelf::{self, Blob, Shelf};
+use crate::storage::{Commit, Expect, Head, HeadChange, Stamp};
+use crate::{EntryId, Error, Reason};
+
+/// What a writer knows of a slot.
+pub(crate) struct Baseline {
+    head: Option<Known>,
+    origin: Origin,
+    /// What to copy aside before the head is replaced.
+    to_keep: Vec<(Source, Reason)>,
+    /// The last write, if it failed in a way that may have changed the head.
+    doubt: Option<Doubt>,
+}
+
+struct Known {
+    stamp: Stamp,
+    size: usize,
+    /// Has taken in the whole head, and takes in each append.
+    hasher: XxHash3_64,
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    /// This writer made the head, so the history already has its snapshot.
+    Own,
+    /// The head is a save, or is missing, and the history may not agree with it.
+    Found,
+    /// The head is damaged, and does not belong in the history.
+    Spoiled,
+}
+
+enum Doubt {
+    Set { hash: u64 },
+    Append(Vec<u8>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Head,
+    Blob(Blob),
+}
+
+impl Known {
+    fn new(stamp: Stamp, bytes: &[u8]) -> Self {
+        let mut hasher = XxHash3_64::new();
+        hasher.write(bytes);
+        Self {
+            stamp,
+            size: bytes.len(),
+            hasher,
+        }
+    }
+
+    fn hash(&self) -> u64 {
+        self.hasher.finish()
+    }
+}
+
+impl Baseline {
+    pub fn new(head: Option<&Head>) -> Self {
+        Self {
+            head: head.map(|head| Known::new(head.stamp, &head.bytes)),
+            origin: Origin::Found,
+            to_keep: Vec::new(),
+            doubt: None,
+        }
+    }
+
+    pub fn keep(&mut self, source: Source, reason: Reason) {
+        self.to_keep.push((source, reason));
+    }
+
+    pub fn head_is_spoiled(&mut self) {
+        self.origin = Origin::Spoiled;
+    }
+
+    pub fn head_size(&self) -> usize {
+        self.head.as_ref().map_or(0, |head| head.size)
+    }
+
+    pub fn is_in_doubt(&self) -> bool {
+        self.doubt.is_some()
+    }
+
+    fn expect(&self) -> Expect {
+        Expect::Head(self.head.as_ref().map(|head| head.stamp))
+    }
+
+    /// Accepts `current` if it has the known bytes under whatever stamp, or is this writer's own
+    /// unconfirmed work.
+    fn accept(&mut self, current: Option<&Head>) -> bool {
+        let Some(current) = current else {
+            return self.head.is_none();
+        };
+        let now = Known::new(current.stamp, &current.bytes);
+        let known = self.head.as_ref();
+        let unchanged = known.is_some_and(|known| known.hash() == now.hash());
+        let own = match &self.doubt {
+            None => false,
+            Some(Doubt::Set { hash }) => *hash == now.hash(),
+            Some(Doubt::Append(attempt)) => known.is_some_and(|known| {
+                let parts = current.bytes.split_at_checked(known.size);
+                parts.is_some_and(|(old, added)| {
+                    attempt.starts_with(added) && shelf::hash(old) == known.hash()
+                })
+            }),
+        };
+        if own {
+            self.origin = Origin::Own;
+            self.to_keep.clear();
+        }
+        if own || unchanged {
+            self.head = Some(now);
+        }
+        own || unchanged
+    }
+}
+
+impl Place {
+    /// Makes `bytes` the head and the newest revision. Gives the copies that it kept aside.
+    pub fn replace(&self, baseline: &mut Baseline, bytes: &[u8]) -> Result<Vec<EntryId>, Error> {
+        if baseline.origin == Origin::Own && baseline.doubt.is_none() {
+            match self.set_head(baseline, self.shelf()?, bytes, None) {
+                // A sync tool may only have touched the file.
+                Err(Error::Conflict { .. }) => {}
+                result => return result.map(|()| Vec::new()),
+            }
+        }
+        let head = self.confirm(baseline)?;
+        let head = head.as_ref().map(|head| &head.bytes[..]);
+        let mut shelf = self.shelf()?;
+
+        let mut to_keep = baseline.to_keep.clone();
+        let newest = shelf.newest_revision();
+        let head_hash = baseline.head.as_ref().map(Known::hash);
+        let foreign = baseline.origin == Origin::Found && head_hash != newest.map(|blob| blob.hash);
+        if let Some(newest) = newest.filter(|_| foreign)
+            && !self.is_same_save(head, newest)?
+        {
+            to_keep.push((Source::Blob(newest.clone()), Reason::Displaced));
+        }
+
+        let (mut kept, mut loaded) = (Vec::new(), None);
+        for (source, reason) in to_keep {
+            let copy = match source {
+                Source::Head => head.map(Into::into),
+                Source::Blob(blob) => self.blob(&blob)?.map(Cow::Owned),
+            };
+            match copy {
+                // The history has these bytes too, so they can share the head's commit.
+                Some(copy) if reason == Reason::Loaded => loaded = Some(copy),
+                Some(copy) => {
+                    let blob = shelf.add_copy(reason, &copy);
+                    self.put(baseline, &blob, &copy)?;
+                    kept.push(blob.id());
+                }
+                None => {}
+            }
+        }
+        if let Some((head, hash)) = head.zip(head_hash).filter(|_| foreign) {
+            self.put(baseline, &shelf.add_revision(hash, head.len()), head)?;
+        }
+        self.set_head(baseline, shelf, bytes, loaded.as_deref())?;
+        Ok(kept)
+    }
+
+    /// Reads the head again, and fails with a conflict if another writer has changed it.
+    fn confirm(&self, baseline: &mut Baseline) -> Result<Option<Head>, Error> {
+        let head = self.head()?;
+        if !baseline.accept(head.as_ref()) {
+            return Err(self.conflict());
+        }
+        Ok(head)
+    }
+
+    /// Whether the head is `revision` with events or hand edits, rather than another save.
+    fn is_same_save(&self, head: Option<&[u8]>, revision: &Blob) -> Result<bool, Error> {
+        let head = head.and_then(|head| SaveFile::peek_header(head, head.len() as u64).ok());
+        let ids = head.zip(self.blob_header(revision)?);
+        Ok(ids.is_some_and(|(head, revision)| head.id == revision.id))
+    }
+
+    fn put(&self, baseline: &Baseline, blob: &Blob, bytes: &[u8]) -> Result<(), Error> {
+        let budget = self.saves.storage.budget().unwrap_or(u64::MAX);
+        let lasting = blob.reason().is_some_and(|reason| reason.most().is_none());
+        if lasting || blob.size <= budget {
+            self.commit(Commit {
+                expect: baseline.expect(),
+                put: &[(blob.name(), bytes)],
+                ..Commit::default()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn set_head(
+        &self,
+        baseline: &mut Baseline,
+        mut shelf: Shelf,
+        bytes: &[u8],
+        loaded: Option<&[u8]>,
+    ) -> Result<(), Error> {
+        let mut new = Known::new(Stamp(0), bytes);
+        let stored = shelf.0.len();
+        let mut added = vec![(shelf.add_revision(new.hash(), bytes.len()), bytes)];
+        added.extend(loaded.map(|loaded| (shelf.add_copy(Reason::Loaded, loaded), loaded)));
+
+        let budget = self.saves.storage.budget();
+        let surplus = retention::surplus(&shelf, &*self.saves.retention, budget);
+        added.retain(|(blob, _)| !surplus.contains(&blob) && !shelf.0[..stored].contains(blob));
+        let put: Vec<_> = added
+            .iter()
+            .map(|(blob, bytes)| (blob.name(), *bytes))
+            .collect();
+        let remove: Vec<_> = surplus.into_iter().map(Blob::name).collect();
+        let result = self.commit(Commit {
+            expect: baseline.expect(),
+            put: &put,
+            head: HeadChange::Set(bytes),
+            remove: &remove,
+        });
+        if let Err(Error::Uncertain { .. }) = result {
+            baseline.doubt = Some(Doubt::Set { hash: new.hash() });
+        }
+        new.stamp = result?.ok_or_else(|| self.conflict())?;
+        *baseline = Baseline {
+            head: Some(new),
+            origin: Origin::Own,
+            to_keep: Vec::new(),
+            doubt: None,
+        };
+        Ok(())
+    }
+
+    /// Adds `bytes` to a head that this writer made.
+    pub fn append(&self, baseline: &mut Baseline, bytes: &[u8]) -> Result<(), Error> {
+        let commit = |baseline: &Baseline| {
+            self.commit(Commit {
+                expect: baseline.expect(),
+                head: HeadChange::Append(bytes),
+                ..Commit::default()
+            })
+        };
+        let mut result = commit(baseline);
+        if let Err(Error::Conflict { .. }) = result {
+            self.confirm(baseline)?;
+            result = commit(baseline);
+        }
+        if let Err(Error::Uncertain { .. }) = result {
+            baseline.doubt = Some(Doubt::Append(bytes.to_vec()));
+        }
+        let (stamp, head) = result?
+            .zip(baseline.head.as_mut())
+            .ok_or_else(|| self.conflict())?;
+        head.stamp = stamp;
+        head.size += bytes.len();
+        head.hasher.write(bytes);
+        Ok(())
+    }
+
+    /// Replaces whatever the slot holds, unless that is too new. What `read` accepts is kept as
+    /// `if_readable`, and what it does not is kept for good. Leaves in `latest` what a later write
+    /// continues from.
+    pub fn overwrite(
+        &self,
+        latest: &mut Option<Baseline>,
+        bytes: &[u8],
+        read: impl Fn(&SaveFile) -> Result<(), format::Error>,
+        if_readable: Reason,
+    ) -> Result<(), Error> {
+        despite_conflicts(|| {
+            let survey = self.survey(&read)?;
+            let mut baseline = survey.baseline;
+            match survey.outcome {
+                Err(error @ format::Error::TooNew(_)) => return Err(self.error(error)),
+                Ok(Some(found)) => baseline.keep(found.source, if_readable),
+                Ok(None) | Err(_) => {}
+            }
+            let result = self.replace(&mut baseline, bytes);
+            if result.is_ok() || baseline.doubt.is_some() {
+                *latest = Some(baseline);
+            }
+            result.map(drop)
+        })
+    }
+
+    /// Stores a copy that the game asked for, in place of any with the same id.
+    pub fn keep(&self, reason: Reason, tag: String, bytes: &[u8]) -> Result<EntryId, Error> {
+        let mut shelf = self.shelf()?;
+        let id = EntryId::kept(reason, &tag);
+        let older: Vec<_> = shelf.matching(&id).map(Blob::name).collect();
+        let blob = shelf.add_named(reason, tag, shelf::hash(bytes), bytes.len());
+        self.commit(Commit {
+            put: &[(blob.name(), bytes)],
+            remove: &older,
+            ..Commit::default()
+        })?;
+        Ok(id)
+    }
+}
