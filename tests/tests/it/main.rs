@@ -1,0 +1,53 @@
+//! Savekeep's promises, tested through its public API on every backend and codec.
+
+mod clocks;
+mod damage;
+mod failed_writes;
+mod round_trips;
+mod slot_table;
+mod sync_tools;
+mod writers;
+
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+/// Tries the same `cases` inputs at every run.
+fn runner(cases: u32) -> TestRunner {
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+}
+
+/// Asserts that one of a report's notices matches a pattern.
+macro_rules! assert_told {
+    ($report:expr, $notice:pat) => {{
+        let notices = &$report.notices;
+        assert!(
+            notices.iter().any(|notice| matches!(notice, $notice)),
+            "{notices:?}"
+        );
+    }};
+}
+use assert_told;
+
+/// Asserts that a result is an error that matches a pattern.
+macro_rules! assert_fails {
+    ($result:expr, $error:pat) => {{
+        let result = $result.map(drop);
+        assert!(matches!(result, Err($error)), "{result:?}");
+    }};
+}
+use assert_fails;
+
+#[test]
+fn every_backend_conforms() {
+    for backend in savekeep_tests::BACKENDS {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || (backend.open)(folder.path());
+        if open().is_some() {
+            savekeep_core::storage::conformance::check_all(|| open().unwrap());
+        }
+    }
+}
