@@ -19,10 +19,13 @@ impl SaveFile {
             return Self::parse(bytes, options);
         }
         let text = Text::decode(&bytes).text;
-        if !text.trim_start().starts_with(['{', '[']) && share::is_in(&text) {
+        let plain = Self::from_plain_json(&bytes, version, options);
+        // A code in quotes is JSON too, and a chat's timestamp starts like a list.
+        let is_document = plain.is_ok() && text.trim_start().starts_with(['{', '[']);
+        if !is_document && share::is_in(&text) {
             return Self::from_share_code(&text, options);
         }
-        Self::from_plain_json(&bytes, version, options)
+        plain
     }
 
     /// Makes a save, marked as edited, from plain JSON. No integer that fits 128 bits is rounded.

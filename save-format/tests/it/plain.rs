@@ -1,0 +1,105 @@
+//! JSON that other programs write and read.
+
+use std::collections::BTreeMap;
+
+use crate::*;
+
+fn import(json: &str) -> Result<SaveFile, Error> {
+    SaveFile::import(json.into(), None, &Options::default())
+}
+
+fn export(file: &SaveFile) -> String {
+    file.to_plain_json(&Options::default()).unwrap()
+}
+
+#[test]
+fn values_and_key_order_come_back_exactly() {
+    let json = concat!(
+        r#"{"save_version":7,"z":340282366920938463463374607431768211455,"#,
+        r#""a":[-170141183460469231731687303715884105728,0.1,-0.0,5e-324,null],"#,
+        r#""$type":{"2":{},"1":"\u001b\""},"nan":{"$float":"NaN"}}"#
+    );
+    for codec in CODECS {
+        let file = SaveFile::import(json.into(), None, &codec.into()).unwrap();
+        let file = parse(file.bytes()).unwrap();
+        assert_eq!((file.header().version, file.header().edited), (7, true));
+        assert_eq!(file.value().unwrap().get("save_version"), None);
+        assert_eq!(export(&file), json);
+    }
+}
+
+#[test]
+fn the_version_comes_from_save_version_then_version_then_one() {
+    for (json, version, exported) in [
+        (r#"{"version":3}"#, 3, r#"{"save_version":3,"version":3}"#),
+        (
+            r#"{"version":3,"save_version":2}"#,
+            2,
+            r#"{"save_version":2,"version":3}"#,
+        ),
+        (
+            r#"{"version":"1.2"}"#,
+            1,
+            r#"{"save_version":1,"version":"1.2"}"#,
+        ),
+        (r#"{"version":0}"#, 1, r#"{"save_version":1,"version":0}"#),
+        ("[1]", 1, "[1]"),
+        (r#"["savekeep(AA)"]"#, 1, r#"["savekeep(AA)"]"#),
+    ] {
+        let file = import(json).unwrap();
+        assert_eq!(
+            (file.header().version, &*export(&file)),
+            (version, exported)
+        );
+    }
+    for bad in ["0", "-1", "1.5", "\"2\"", "1,\"save_version\":2"] {
+        let json = format!(r#"{{"save_version":{bad}}}"#);
+        assert!(
+            import(&json)
+                .unwrap_err()
+                .to_string()
+                .contains("save_version")
+        );
+        let forced = SaveFile::import(json.into(), Some(4), &Options::default());
+        assert_eq!(forced.unwrap().header().version, 4);
+    }
+}
+
+#[test]
+fn number_keys_and_bytes_are_spelled_as_serde_json_spells_them() {
+    type State = (BTreeMap<i8, bool>, BTreeMap<bool, u8>, serde_bytes::ByteBuf);
+    let state: State = ([(-1, true)].into(), [(true, 1)].into(), vec![7].into());
+    let json = export(&file_of(state.clone(), Codec::Binary));
+    assert_eq!(json, serde_json::to_string(&state).unwrap());
+    assert_eq!(load::<State>(&import(&json).unwrap()), state);
+}
+
+#[test]
+fn an_integer_beyond_64_bits_loads_as_a_float() {
+    assert_eq!(load::<f64>(&import("100000000000000000000").unwrap()), 1e20);
+}
+
+#[test]
+fn what_is_not_json_says_where() {
+    for (json, error) in [
+        ("", "line 1, column 1: the text ends early, before a value"),
+        ("{\"é\":1,}", "line 1, column 8: expected `\"`"),
+        ("[1\n 2]", "line 2, column 2: expected `,` or `]`"),
+        ("[01]", "line 1, column 3: expected `,` or `]`"),
+        ("[NaN]", "line 1, column 2: expected a value"),
+        ("[1e999]", "line 1, column 2: the number is too large"),
+        ("{} {}", "line 1, column 4: expected the end of the text"),
+        ("\"a", "line 1, column 3: unterminated string"),
+    ] {
+        assert_eq!(import(json).unwrap_err().to_string(), error);
+    }
+}
+
+#[test]
+fn a_games_own_serde_json_file_has_no_markers() {
+    let json = r#"{"$map":3}"#;
+    assert!(import(json).unwrap_err().to_string().contains("\"$$map\""));
+    let file = SaveFile::from_serde_json(json.as_bytes(), None, &Options::default()).unwrap();
+    assert_eq!(file.value().unwrap()["$map"].as_u64(), Some(3));
+    assert!(!file.header().edited);
+}
