@@ -3,7 +3,7 @@
 use savekeep_format::SaveFile;
 
 use crate::place::{Place, despite_conflicts};
-use crate::shelf::Blob;
+use crate::shelf::{Blob, Shelf};
 use crate::storage::{Commit, Expect, HeadChange, Stamp};
 use crate::{EntryId, Error, Reason, Report, Saves};
 
@@ -97,14 +97,13 @@ impl Place {
                 ..Commit::default()
             })?;
         }
-        if head.is_some() {
-            self.commit(Commit {
-                expect,
-                head: HeadChange::Remove,
-                ..Commit::default()
-            })?;
-        }
-        Ok(())
+        // Even with no head in sight: an earlier attempt may have removed it, but not durably.
+        let commit = Commit {
+            expect,
+            head: HeadChange::Remove,
+            ..Commit::default()
+        };
+        self.commit(commit).map(drop)
     }
 
     /// Gives the stamp of the head that it copied. The head goes last, and an interrupted copy can
@@ -113,8 +112,15 @@ impl Place {
         let head = self.head()?.ok_or_else(|| self.not_found(None))?;
         let (shelf, present) = (self.shelf()?, target.shelf()?);
         let target_head = target.head()?;
-        let same_head = target_head.as_ref().is_none_or(|it| it.bytes == head.bytes);
-        if !same_head || present.0.iter().any(|blob| !shelf.0.contains(blob)) {
+        let within = |part: &Shelf, all: &Shelf| part.0.iter().all(|blob| all.0.contains(blob));
+        let resumes = match &target_head {
+            None => within(&present, &shelf),
+            // A rename may have begun to remove this slot's history.
+            Some(copy) => {
+                copy.bytes == head.bytes && (within(&present, &shelf) || within(&shelf, &present))
+            }
+        };
+        if !resumes {
             return Err(Error::Occupied {
                 slot: target.name.clone(),
             });
