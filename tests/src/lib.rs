@@ -44,3 +44,7 @@ impl Replay for Counter {
         *self = Self::at(self.checked() + added);
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/durability.md")]
+struct DurabilityPage;

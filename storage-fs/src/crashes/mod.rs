@@ -2,6 +2,7 @@
 
 mod commits;
 mod media;
+mod saves;
 mod simulated;
 
 use std::cell::Cell;

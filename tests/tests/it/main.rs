@@ -3,6 +3,7 @@
 mod clocks;
 mod damage;
 mod failed_writes;
+mod play;
 mod round_trips;
 mod slot_table;
 mod sync_tools;
