@@ -3,7 +3,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
-use crate::background::{catching, keep_unless_deleted, lock};
+use crate::background::{HAS_THREADS, catching, keep_unless_deleted, lock};
+#[cfg(target_os = "unknown")]
+use crate::browser;
 use crate::clock::Instant;
 use crate::{EntryId, Error, Save, Saves, Slot};
 
@@ -11,6 +13,8 @@ const FIRST_RETRY: Duration = Duration::from_millis(100);
 const SLOWEST_RETRY: Duration = Duration::from_secs(10);
 
 /// Saves on another thread, so that the game never waits for encoding or the disk.
+///
+/// In a browser it saves from a timer instead, and at once when the page is hidden.
 ///
 /// Dropping it writes what is pending, but can only log a failure: call [`Autosave::flush`] first
 /// to see one.
@@ -90,14 +94,16 @@ impl<T: Save + Send> Autosave<T> {
             changed: Condvar::new(),
             interval,
         });
-        let worker = thread::spawn({
+        #[cfg(target_os = "unknown")]
+        browser::adopt(&shared);
+        let worker = HAS_THREADS.then(|| {
             let shared = shared.clone();
-            move || shared.work()
+            thread::spawn(move || shared.work())
         });
         Self {
             shared,
             saves,
-            worker: Some(worker),
+            worker,
         }
     }
 }
@@ -110,7 +116,11 @@ impl<T: Save> Autosave<T> {
         let replaced = mailbox.pending.replace((state, now));
         let _freed_here = replaced.and_then(|(replaced, _)| mailbox.stale.replace(replaced));
         drop(mailbox);
-        self.shared.changed.notify_one();
+        self.shared.wake();
+        #[cfg(target_os = "unknown")]
+        if browser::is_hidden() {
+            browser::Chore::write(&*self.shared);
+        }
     }
 
     /// Saves `state` and waits for the result: the manual save of a game that also autosaves.
@@ -153,6 +163,12 @@ impl<T: Save> Autosave<T> {
 }
 
 impl<T: Save> Shared<T> {
+    fn wake(&self) {
+        self.changed.notify_one();
+        #[cfg(target_os = "unknown")]
+        browser::wake();
+    }
+
     fn work(&self) {
         let mut mailbox = lock(&self.mailbox);
         while !mailbox.closing {
@@ -202,12 +218,24 @@ impl<T: Save> Shared<T> {
             if mailbox.pending.is_none() {
                 mailbox.pending = Some((state, time));
             }
-            self.changed.notify_one();
+            self.wake();
         }
         mailbox.writing = false;
         mailbox.pause = (Instant::now(), pause);
         mailbox.outcome = outcome.unwrap_or_else(AutosaveStatus::Failed);
         mailbox.outcome.clone()
+    }
+}
+
+#[cfg(target_os = "unknown")]
+impl<T: Save> browser::Chore for Shared<T> {
+    fn due_in(&self) -> Option<Duration> {
+        lock(&self.mailbox).due_in()
+    }
+
+    fn write(&self) {
+        lock(&self.mailbox).stale = None;
+        self.write_pending(&mut lock(&self.slot));
     }
 }
 

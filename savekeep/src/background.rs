@@ -7,6 +7,9 @@ use crate::format::FieldError;
 use crate::storage::SlotName;
 use crate::{EntryId, Error, Save, Slot};
 
+/// False in a browser, where timers and callers do the writing.
+pub(crate) const HAS_THREADS: bool = cfg!(not(target_os = "unknown"));
+
 /// The game's code runs only inside [`catching`], so a poisoned lock guards nothing half done.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

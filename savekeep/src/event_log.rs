@@ -4,7 +4,7 @@ use std::task::{Poll, Waker};
 use std::thread::{self, JoinHandle};
 use std::{fmt, future, mem};
 
-use crate::background::{catching, keep_unless_deleted, lock, panicked};
+use crate::background::{HAS_THREADS, catching, keep_unless_deleted, lock, panicked};
 use crate::format::EncodedEvent;
 use crate::storage::SlotName;
 use crate::{Error, Replay, Slot};
@@ -92,14 +92,11 @@ where
             worker_needed: Condvar::new(),
             conflict_kept: OnceLock::new(),
         });
-        let worker = thread::spawn({
+        let worker = HAS_THREADS.then(|| {
             let shared = shared.clone();
-            move || shared.work()
+            thread::spawn(move || shared.work())
         });
-        Self {
-            shared,
-            worker: Some(worker),
-        }
+        Self { shared, worker }
     }
 }
 
@@ -119,16 +116,20 @@ impl<T: Replay> EventLog<T> {
     }
 
     /// Like [`EventLog::record`], without blocking, on any runtime. The event takes its place in
-    /// the log at this call, and is recorded even if the future is dropped.
+    /// the log at this call, and is recorded even if the future is dropped. In a browser, whose
+    /// storage answers at once, it is written during this call.
     pub fn record_async(
         &self,
         event: T::Event,
     ) -> impl Future<Output = Result<(), Error>> + Send + use<T> {
         let batch = self.shared.enqueue(event).map(|mut queue| {
-            if queue.writer.is_none() {
+            let batch = queue.batch.clone();
+            if !HAS_THREADS {
+                drop(self.shared.write(queue));
+            } else if queue.writer.is_none() {
                 self.shared.hand_over(&mut queue);
             }
-            queue.batch.clone()
+            batch
         });
         future::poll_fn(move |context| {
             let batch = batch.as_ref().map_err(Error::clone)?;
@@ -154,12 +155,13 @@ impl<T: Replay> EventLog<T> {
     }
 
     fn finish(&mut self) -> Result<(), Error> {
-        let Some(worker) = self.worker.take() else {
+        if mem::replace(&mut lock(&self.shared.queue).closing, true) {
             return Ok(());
-        };
-        lock(&self.shared.queue).closing = true;
+        }
         self.shared.worker_needed.notify_one();
-        let _ = worker.join();
+        if let Some(worker) = self.worker.take() {
+            let _ = worker.join();
+        }
         let mut slot = lock(&self.shared.slot);
         if !slot.has_events() {
             return Ok(());

@@ -30,15 +30,19 @@
 
 mod autosave;
 mod background;
+#[cfg(target_os = "unknown")]
+mod browser;
 mod clock;
 mod event_log;
-#[cfg(feature = "fs")]
+#[cfg(all(feature = "fs", not(target_os = "unknown")))]
 mod folder;
 pub mod testing;
 
 pub use autosave::{Autosave, AutosaveStatus};
+#[cfg(target_os = "unknown")]
+pub use browser::open;
 pub use event_log::EventLog;
-#[cfg(feature = "fs")]
+#[cfg(all(feature = "fs", not(target_os = "unknown")))]
 pub use folder::{folder_for, open, open_in};
 pub use savekeep_core::{
     Codec, Entry, EntryId, Error, Header, Health, Migrations, Notice, Reason, Replay, Report, Save,
@@ -48,10 +52,12 @@ pub use savekeep_core::{
 /// The backends, and the trait for writing another.
 pub mod storage {
     pub use savekeep_core::storage::*;
-    #[cfg(feature = "fs")]
+    #[cfg(all(feature = "fs", not(target_os = "unknown")))]
     pub use savekeep_fs::FsStorage;
     #[cfg(feature = "sqlite")]
     pub use savekeep_sqlite::SqliteStorage;
+    #[cfg(target_os = "unknown")]
+    pub use savekeep_web::{KeyValue, LocalStorage, WebStorage};
 }
 
 /// Opens the saves in any storage.

@@ -6,7 +6,7 @@
 //! A slot's head lies under the key `savekeep/GAME/SLOT`, and each of its blobs under
 //! `savekeep/GAME/SLOT/BLOB`. No other key is read or changed.
 
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+#[cfg(target_os = "unknown")]
 mod local;
 mod text;
 
@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+#[cfg(target_os = "unknown")]
 pub use local::LocalStorage;
 use savekeep_core::storage::{
     BlobName, Commit, Head, HeadChange, SlotName, Stamp, Storage, StorageError,

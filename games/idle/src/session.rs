@@ -18,6 +18,7 @@ const LONGEST_FRAME: Duration = Duration::from_secs(10);
 /// Times come from the wall clock, because a monotonic one stands still while a laptop sleeps.
 pub struct Session {
     game: Game,
+    saves: Saves,
     slot: String,
     autosave: Autosave<IdleSave>,
     /// Its fraction is the second that the game is in the middle of. Saving that with the rest is
@@ -55,17 +56,18 @@ impl Session {
     ///
     /// It saves straight away, so of two windows on one slot the newer plays on, and the older
     /// stops with [`Error::Displaced`].
-    pub fn open(saves: &Saves, name: &str, now: SystemTime) -> Result<Self, Error> {
+    pub fn open(saves: &Saves, name: &str) -> Result<Self, Error> {
         let mut slot = saves.slot::<IdleSave>(name)?;
         let (save, report) =
             slot.load_or_start(|| IdleSave::new(&Game::default(), Duration::ZERO))?;
         let notices = report.notices.iter();
         let mut session = Self {
             game: save.game(),
+            saves: saves.clone(),
             slot: name.to_owned(),
             autosave: Autosave::new(slot, SAVE_INTERVAL),
             played: Duration::ZERO,
-            seen: since_epoch(now),
+            seen: now(saves),
             unsaved: Duration::ZERO,
             news: notices.map(|n| News::Notice(n.to_string())).collect(),
         };
@@ -94,9 +96,9 @@ impl Session {
         std::mem::take(&mut self.news)
     }
 
-    /// Brings the game up to `now`. A clock that was set back earns nothing and stalls nothing.
-    pub fn advance(&mut self, now: SystemTime) {
-        let now = since_epoch(now);
+    /// Brings the game up to the present. A clock that was set back earns nothing and stalls nothing.
+    pub fn advance(&mut self) {
+        let now = now(&self.saves);
         let elapsed = now.saturating_sub(self.seen);
         self.seen = now;
         if elapsed > LONGEST_FRAME {
@@ -168,7 +170,9 @@ impl Session {
     }
 }
 
-fn since_epoch(time: SystemTime) -> Duration {
+/// By the clock that stamps the saves, which also works in a browser.
+fn now(saves: &Saves) -> Duration {
+    let time = saves.options().now;
     whole_milliseconds(
         time.duration_since(SystemTime::UNIX_EPOCH)
             .unwrap_or_default(),

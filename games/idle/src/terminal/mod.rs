@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use savekeep::Saves;
 use signal_hook::consts::signal;
@@ -62,9 +62,9 @@ fn run(
     slot: &str,
     play: impl FnOnce(&mut Session) -> io::Result<()>,
 ) -> Result<(), Error> {
-    let mut session = Session::open(saves, slot, SystemTime::now())?;
+    let mut session = Session::open(saves, slot)?;
     let played = play(&mut session);
-    session.advance(SystemTime::now());
+    session.advance();
     session.save_now()?;
     Ok(played?)
 }
@@ -98,7 +98,7 @@ impl<'a, T: Send + 'static> Input<'a, T> {
             return Step::End;
         }
         let item = self.items.recv_timeout(FRAME);
-        session.advance(SystemTime::now());
+        session.advance();
         match item {
             Ok(item) => Step::Got(item),
             Err(RecvTimeoutError::Timeout) => Step::Waiting,

@@ -25,14 +25,12 @@ impl Machine {
         Self { disk, clock, saves }
     }
 
-    fn wait(&self, time: Duration) -> SystemTime {
-        let mut now = self.clock.lock().unwrap();
-        *now += time;
-        *now
+    fn wait(&self, time: Duration) {
+        *self.clock.lock().unwrap() += time;
     }
 
     fn open(&self) -> Session {
-        Session::open(&self.saves, "idle", self.wait(Duration::ZERO)).unwrap()
+        Session::open(&self.saves, "idle").unwrap()
     }
 }
 
@@ -45,7 +43,8 @@ fn time_away_is_credited_and_is_not_time_played() {
     let machine = Machine::new();
     let mut session = machine.open();
     assert_eq!(session.take_news(), [News::NewGame]);
-    session.advance(machine.wait(Duration::from_secs(7)));
+    machine.wait(Duration::from_secs(7));
+    session.advance();
     drop(session);
 
     machine.wait(HOUR - Duration::from_secs(7));
@@ -63,7 +62,8 @@ fn many_short_runs_lose_no_second_and_count_none_twice() {
     let machine = Machine::new();
     for run in 0..100 {
         let mut session = machine.open();
-        session.advance(machine.wait(Duration::from_micros(370_600)));
+        machine.wait(Duration::from_micros(370_600));
+        session.advance();
         session.save_now().unwrap();
         drop(session);
         machine.wait(Duration::from_micros(899_400));
@@ -76,7 +76,8 @@ fn many_short_runs_lose_no_second_and_count_none_twice() {
 fn a_sleeping_laptop_earns_its_night_once() {
     let machine = Machine::new();
     let mut session = machine.open();
-    session.advance(machine.wait(8 * HOUR));
+    machine.wait(8 * HOUR);
+    session.advance();
     assert!(news(&mut session)[1].starts_with("Away for 8h: "));
     assert_eq!(session.played(), Duration::ZERO);
     drop(session);
@@ -102,9 +103,10 @@ fn a_clock_set_back_neither_earns_nor_stalls() {
     let machine = Machine::new();
     let mut session = machine.open();
     *machine.clock.lock().unwrap() -= HOUR;
-    session.advance(machine.wait(Duration::ZERO));
+    session.advance();
     assert_eq!(*session.game(), Game::default());
-    session.advance(machine.wait(Duration::from_secs(3)));
+    machine.wait(Duration::from_secs(3));
+    session.advance();
     assert_eq!(*session.game(), after(Game::default(), 3));
 }
 
