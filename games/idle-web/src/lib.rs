@@ -83,11 +83,11 @@ impl Idle {
     }
 
     /// After another tab has taken the slot, makes this tab's game the saved one again.
-    pub fn reclaim(&self) -> Result<(), JsError> {
-        if let Err(Error::Displaced { kept_as, .. }) = self.0.saved() {
-            saves()?.rollback(SLOT, &kept_as)?;
+    pub fn reclaim(&mut self) -> Result<(), JsError> {
+        match self.0.save_now() {
+            Err(Error::Displaced { kept_as, .. }) => Ok(saves()?.rollback(SLOT, &kept_as)?),
+            saved => Ok(saved?),
         }
-        Ok(())
     }
 
     /// Saves at once, for when another game is about to take this one's place.
