@@ -38,9 +38,7 @@ pub enum Health {
 impl Saves {
     /// Every slot that holds a save, by name. A bad slot is listed as such, and hides no other.
     pub fn list(&self) -> Result<Vec<SlotInfo>, Error> {
-        let mut names = self.storage.slots()?;
-        names.sort();
-        let places = names.into_iter().map(|name| Place {
+        let places = self.names()?.into_iter().map(|name| Place {
             saves: self.clone(),
             name,
         });

@@ -4,10 +4,17 @@ use savekeep_format::SaveFile;
 
 use crate::place::{Place, despite_conflicts};
 use crate::shelf::{Blob, Shelf};
-use crate::storage::{Commit, Expect, HeadChange, Stamp};
+use crate::storage::{Commit, Expect, HeadChange, SlotName, Stamp};
 use crate::{EntryId, Error, Reason, Report, Saves};
 
 impl Saves {
+    /// Every slot that has a save or a history, in order.
+    pub fn names(&self) -> Result<Vec<SlotName>, Error> {
+        let mut names = self.storage.slots()?;
+        names.sort();
+        Ok(names)
+    }
+
     /// The slot's save, or its newest good copy, and `None` if it holds nothing.
     pub fn read(&self, slot: &str) -> Result<Option<(SaveFile, Report)>, Error> {
         let place = self.place(slot)?;

@@ -24,6 +24,7 @@
 //! shares a save without its types.
 
 mod data;
+mod edit;
 mod error;
 mod file;
 mod json;

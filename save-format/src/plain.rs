@@ -81,7 +81,7 @@ impl SaveFile {
     }
 }
 
-fn print(data: &Data, indented: bool, options: &Options) -> Result<String, Error> {
+pub(crate) fn print(data: &Data, indented: bool, options: &Options) -> Result<String, Error> {
     let style = Style {
         indented,
         plain: true,

@@ -9,6 +9,7 @@ mod cursor;
 mod de;
 mod entries;
 mod fault;
+mod find;
 mod ser;
 mod shapes;
 mod tag;

@@ -1,0 +1,71 @@
+//! One file a command. The comment on its arguments is its help.
+
+mod export;
+#[cfg(feature = "games")]
+mod games;
+mod import;
+mod list;
+mod show;
+
+use clap::Subcommand;
+use savekeep::storage::SlotName;
+use savekeep::{EntryId, Error, Saves};
+use serde_json::json;
+
+use crate::failure::Result;
+use crate::output;
+use crate::store::Store;
+
+#[derive(Subcommand)]
+pub enum Command {
+    List(list::List),
+    Show(show::Show),
+    Import(import::Import),
+    Export(export::Export),
+    #[cfg(feature = "games")]
+    #[command(flatten)]
+    Game(games::Game),
+}
+
+impl Command {
+    pub fn run(self, store: &Store, json: bool) -> Result {
+        match self {
+            Self::List(list) => list.run(store, json),
+            Self::Show(show) => show.run(store, json),
+            Self::Import(import) => import.run(store, json),
+            Self::Export(export) => export.run(store),
+            #[cfg(feature = "games")]
+            Self::Game(game) => game.run(store),
+        }
+    }
+}
+
+/// Not left to clap, because a bad name is bad input (status 1) rather than wrong usage.
+fn slot_name(word: &str) -> Result<SlotName> {
+    Ok(word.parse().map_err(Error::BadName)?)
+}
+
+/// The numbers of the slot's revisions, newest first.
+fn revisions(saves: &Saves, slot: &SlotName) -> Result<impl Iterator<Item = u64> + use<>> {
+    let history = saves.history(slot.as_str())?.into_iter().rev();
+    Ok(history.filter_map(|entry| match entry.id {
+        EntryId::Revision(number) => Some(number),
+        EntryId::Kept(_) => None,
+    }))
+}
+
+/// Reports the revision that a command has just made, and how to go back.
+fn report_revision(store: &Store, saves: &Saves, slot: &SlotName, did: &str, json: bool) -> Result {
+    let mut revisions = revisions(saves, slot)?;
+    let (revision, previous) = (revisions.next().unwrap_or(0), revisions.next());
+    if json {
+        let report = json!({"slot": slot.as_str(), "revision": revision, "previous": previous});
+        return Ok(output::json(&report)?);
+    }
+    output::line(format!("{did} as revision {revision} of slot `{slot}`."))?;
+    if let Some(previous) = previous {
+        let command = store.command(&format!("rollback {slot} {previous}"));
+        output::hint(format!("to go back: {command}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! Runs the built command as a user would.
+
+mod pairs;
+mod sandbox;

@@ -1,0 +1,107 @@
+//! Finds a value by its path, without decoding what lies on the way.
+
+use super::walk::key_step;
+use super::{Cursor, Data, Fault, Token};
+use crate::path::{Path, Step};
+use crate::{Error, FieldError};
+
+/// How many names a message offers in place of one that is not there.
+const OFFERED: usize = 12;
+
+impl Data {
+    /// The value at `path`, which is spelled as in messages. The empty path is the whole.
+    pub fn find(&self, path: &str) -> Result<Data, Error> {
+        let path = path.trim();
+        let (mut cursor, mut rest) = (self.cursor(), path.trim_start_matches('.'));
+        while !rest.is_empty() {
+            let container = cursor.clone();
+            let Some(after) = step_in(&mut cursor, rest)? else {
+                return Err(Error::NoSuchPath(FieldError {
+                    path: path[..path.len() - rest.len()].trim_matches('.').into(),
+                    reason: format!("there is no `{rest}`; {}", contents(container)?),
+                }));
+            };
+            rest = after.strip_prefix('.').unwrap_or(after);
+        }
+        self.value_at(cursor)
+    }
+
+    /// The value that one of this data's cursors is at.
+    pub fn value_at(&self, mut cursor: Cursor<'_>) -> Result<Data, Error> {
+        let start = self.range.end - cursor.remaining();
+        cursor.skip()?;
+        Ok(Data {
+            range: start..self.range.end - cursor.remaining(),
+            ..self.clone()
+        })
+    }
+}
+
+/// Moves to the child that `path` starts with, and gives the rest of the path. Each child's own
+/// spelling is tried against the path, so whatever a message prints can be typed back.
+fn step_in<'p>(cursor: &mut Cursor<'_>, path: &'p str) -> Result<Option<&'p str>, Fault> {
+    let after = |spelling: &str| {
+        let rest = path.strip_prefix(spelling)?;
+        (rest.is_empty() || rest.starts_with(['.', '['])).then_some(rest)
+    };
+    let token = cursor.token()?;
+    if let Token::List(length) = token {
+        let digits = path.trim_start_matches('[').split([']', '.', '[']).next();
+        let digits = digits.unwrap_or_default();
+        let index = digits.parse().ok().filter(|index| *index < length);
+        (0..index.unwrap_or(0)).try_for_each(|_| cursor.skip())?;
+        return Ok(index.and(after(&format!("[{digits}]")).or(after(digits))));
+    }
+    for index in 0..fields(token, cursor) {
+        let step = field(token, index, cursor)?;
+        let other_spelling = match &step {
+            Step::Name(name) => format!("[{name:?}]"),
+            Step::Key(key) => key.clone(),
+            _ => unreachable!("fields have names or keys"),
+        };
+        if let Some(rest) = after(&Path(&[step]).to_string()).or(after(&other_spelling)) {
+            return Ok(Some(rest));
+        }
+        cursor.skip()?;
+    }
+    Ok(None)
+}
+
+/// How many fields follow the start of a record or a map.
+pub(super) fn fields(token: Token<'_>, cursor: &Cursor<'_>) -> usize {
+    match token {
+        Token::Map(length) => length,
+        Token::Record(shape) => cursor.shapes[shape].len(),
+        _ => 0,
+    }
+}
+
+/// Takes the name of the next field, and leaves the cursor at its value.
+pub(super) fn field<'a>(
+    token: Token<'a>,
+    index: usize,
+    cursor: &mut Cursor<'a>,
+) -> Result<Step<'a>, Fault> {
+    match token {
+        Token::Record(shape) => Ok(Step::Name((&*cursor.shapes[shape][index]).into())),
+        _ => key_step(cursor),
+    }
+}
+
+fn contents(mut cursor: Cursor<'_>) -> Result<String, Fault> {
+    let token = cursor.token()?;
+    let length = fields(token, &cursor);
+    let mut names = Vec::new();
+    for index in 0..length.min(OFFERED) {
+        names.push(Path(&[field(token, index, &mut cursor)?]).to_string());
+        cursor.skip()?;
+    }
+    if length > OFFERED {
+        names.push(format!("and {} more", length - OFFERED));
+    }
+    Ok(match token {
+        Token::List(length) => format!("it is a list of {length}"),
+        _ if names.is_empty() => "it has no fields".into(),
+        _ => format!("it has {}", names.join(", ")),
+    })
+}
