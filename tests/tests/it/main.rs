@@ -1,12 +1,16 @@
 //! Savekeep's promises, tested through its public API on every backend and codec.
 
+mod autosave;
 mod clocks;
 mod damage;
+mod events;
 mod failed_writes;
+mod menus;
 mod play;
 mod round_trips;
 mod slot_table;
 mod sync_tools;
+mod updates;
 mod writers;
 
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
