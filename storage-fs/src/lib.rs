@@ -143,10 +143,11 @@ impl fmt::Debug for FsStorage {
     }
 }
 
-/// Creates `folder` and its parents so that they outlast a power cut, for backends that keep a
-/// file of their own.
+/// Creates `folder` if need be, and makes it and the names in it outlast a power cut. This is for
+/// backends that keep files of their own.
 pub fn create_folder(folder: &Path) -> Result<(), StorageError> {
-    folders::make_durably(&OsDisk, &absolute(folder))
+    folders::make_durably(&OsDisk, &absolute(folder))?;
+    OsDisk.sync_folder(folder).at(folder)
 }
 
 fn absolute(path: &Path) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
@@ -18,10 +18,13 @@ const SCHEMA_VERSION: i32 = 1;
 #[derive(Debug)]
 pub struct Database {
     connection: Connection,
+    /// With links followed, since the log lies beside the real file.
+    file: PathBuf,
     identity: Identity,
     /// Whether there was a log before we came, which may then be all that holds someone's data.
     found_log: bool,
     has_table: bool,
+    verified: bool,
     ready_to_write: bool,
 }
 
@@ -82,9 +85,11 @@ impl Database {
         connection.busy_handler(Some(wait))?;
         Ok(Self {
             connection,
+            file: fs::canonicalize(path).map_err(Failure::File)?,
             identity: identity(&fs::metadata(path).map_err(Failure::File)?),
             found_log: has_log(path),
             has_table: false,
+            verified: false,
             ready_to_write: false,
         })
     }
@@ -143,34 +148,49 @@ impl Database {
         Ok(outcome)
     }
 
+    /// Checks the whole file, once for each connection.
+    pub fn verify(&mut self) -> Result<(), Failure> {
+        if !self.verified {
+            self.read(|db| {
+                let verdict: String =
+                    db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+                if verdict == "ok" {
+                    Ok(())
+                } else {
+                    Err(pieces::damaged())
+                }
+            })?;
+            self.verified = true;
+        }
+        Ok(())
+    }
+
     fn prepare_to_write(&mut self) -> Result<(), Failure> {
         // A write into a damaged tree can land on pages that still hold saves.
-        self.read(|db| {
-            let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-            if verdict == "ok" {
-                Ok(())
-            } else {
-                Err(pieces::damaged())
-            }
-        })?;
-        let db = &self.connection;
-        db.execute_batch(
-            "PRAGMA synchronous = FULL;
+        self.verify()?;
+        // Beyond FULL, EXTRA matters only where a file system keeps SQLite from using a log.
+        self.connection.execute_batch(
+            "PRAGMA synchronous = EXTRA;
              PRAGMA fullfsync = ON;
              PRAGMA journal_size_limit = 33554432;",
         )?;
-        // SQLite does not call the busy handler for this switch.
-        let mut attempts = 0;
-        loop {
-            match db.execute_batch("PRAGMA journal_mode = WAL") {
-                Err(error)
-                    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                        && wait(attempts) =>
-                {
-                    attempts += 1;
-                }
-                outcome => return Ok(outcome?),
-            }
+        switch_to_log(&self.connection)?;
+        // Any read creates the log. SQLite syncs its folder too, but ignores a failure.
+        has_table(&self.connection)?;
+        let folder = self.file.parent().unwrap_or(&self.file);
+        Ok(savekeep_fs::create_folder(folder)?)
+    }
+}
+
+fn switch_to_log(db: &Connection) -> rusqlite::Result<()> {
+    let busy = |error: &rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+    let mut attempts = 0;
+    loop {
+        // The switch is written only after its row is read, and `execute_batch` stops at the row.
+        match db.pragma(None, "journal_mode", "WAL", |_| Ok(())) {
+            // SQLite does not call the busy handler here.
+            Err(error) if busy(&error) && wait(attempts) => attempts += 1,
+            outcome => return outcome,
         }
     }
 }

@@ -21,12 +21,12 @@ pub const NOT_A_DATABASE: &str = "is damaged, or is not an SQLite database";
 
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType};
+        use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, SqlInputError};
         match (error.sqlite_error_code(), &error) {
             (Some(ErrorCode::NotADatabase), _) => Self::Refused(NOT_A_DATABASE),
             // Our statements are fixed, so only a changed table makes one of them wrong.
             (Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown), _)
-            | (_, FromSqlConversionFailure(..) | InvalidColumnType(..)) => {
+            | (_, FromSqlConversionFailure(..) | InvalidColumnType(..) | SqlInputError { .. }) => {
                 Self::Refused("is a damaged database")
             }
             _ => Self::Sql(error),

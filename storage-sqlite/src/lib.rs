@@ -20,7 +20,6 @@ mod pieces;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use rusqlite::Connection;
 use savekeep_core::storage::{
     BlobName, Commit, Head, HeadChange, SlotName, Stamp, Storage, StorageError,
 };
@@ -81,11 +80,11 @@ impl SqliteStorage {
 
     fn read<T: Default>(
         &self,
-        query: impl Fn(&Connection) -> rusqlite::Result<T>,
+        query: impl Fn(&mut Database) -> Result<T, Failure>,
     ) -> Result<T, StorageError> {
-        let outcome = match self.connected(false, |database| database.read(&query)) {
+        let outcome = match self.connected(false, &query) {
             Err(failure) if failure.lacks_side_files() => match Database::open_frozen(&self.path) {
-                Some(mut frozen) => frozen.read(&query),
+                Some(mut frozen) => query(&mut frozen),
                 None => Err(failure),
             },
             outcome => outcome.map(Option::unwrap_or_default),
@@ -96,15 +95,22 @@ impl SqliteStorage {
 
 impl Storage for SqliteStorage {
     fn slots(&self) -> Result<Vec<SlotName>, StorageError> {
-        self.read(pieces::slots)
+        self.read(|database| database.read(pieces::slots))
     }
 
     fn blobs(&self, slot: &SlotName) -> Result<Vec<(BlobName, u64)>, StorageError> {
-        self.read(|db| Pieces::of(db, slot).blobs())
+        self.read(|database| database.read(|db| Pieces::of(db, slot).blobs()))
     }
 
     fn read_head(&self, slot: &SlotName, limit: usize) -> Result<Option<Head>, StorageError> {
-        let head = self.read(|db| Pieces::of(db, slot).read(HEAD, limit))?;
+        let head = self.read(|database| {
+            let head = database.read(|db| Pieces::of(db, slot).read(HEAD, limit))?;
+            if head.is_none() {
+                // A damaged index must not pass for an empty slot.
+                database.verify()?;
+            }
+            Ok(head)
+        })?;
         Ok(head.map(|(bytes, End { size, stamp })| Head { bytes, size, stamp }))
     }
 
@@ -114,7 +120,8 @@ impl Storage for SqliteStorage {
         name: &BlobName,
         limit: usize,
     ) -> Result<Option<Vec<u8>>, StorageError> {
-        let blob = self.read(|db| Pieces::of(db, slot).read(name.as_str(), limit))?;
+        let query = |db: &_| Pieces::of(db, slot).read(name.as_str(), limit);
+        let blob = self.read(|database| database.read(query))?;
         Ok(blob.map(|(bytes, _)| bytes))
     }
 

@@ -63,8 +63,12 @@ impl<'a> Pieces<'a> {
     }
 
     pub fn end(&self, name: &str) -> rusqlite::Result<Option<End>> {
+        // The outer test reads the table itself, in case a damaged index leads to another row.
         let sql = "SELECT start + length(bytes), stamp FROM pieces
-                   WHERE slot = ?1 AND name = ?2 ORDER BY start DESC LIMIT 1";
+                   WHERE +slot = ?1 AND +name = ?2 AND rowid = (
+                       SELECT rowid FROM pieces
+                       WHERE slot = ?1 AND name = ?2 ORDER BY start DESC LIMIT 1
+                   )";
         let mut query = self.db.prepare_cached(sql)?;
         let end = query.query_row([self.slot, name], |row| {
             let (size, stamp) = (unsigned(row, 0)?, Stamp(unsigned(row, 1)?));
@@ -108,7 +112,7 @@ impl<'a> Pieces<'a> {
         let sql = "INSERT INTO pieces VALUES (?1, ?2, ?3, random(), ?4)";
         let mut insert = self.db.prepare_cached(sql)?;
         loop {
-            let room = (start * 3).clamp(SMALLEST, LARGEST) as usize;
+            let room = start.saturating_mul(3).clamp(SMALLEST, LARGEST) as usize;
             let (piece, rest) = bytes.split_at(bytes.len().min(room));
             insert.execute(params![self.slot, name, start as i64, piece])?;
             if rest.is_empty() {
