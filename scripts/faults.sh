@@ -2,13 +2,15 @@
 # Real faults on real file systems, for the folder and SQLite storages. Needs root.
 source "$(dirname "$0")/lib.sh"
 
-if [ "${1:-}" != --inside ]; then
+if [ $# -eq 0 ]; then
   need_packages strace e2fsprogs exfat-fuse exfatprogs
-  cargo build --quiet --locked --workspace --all-targets
-  # In a namespace of its own, no mount outlives the script.
-  exec unshare --mount --propagation private scripts/faults.sh --inside
+  cargo test --quiet --locked --workspace --no-run
+  # Each backend gets a namespace of its own, so that no mount outlives the script.
+  printf '%s\n' fs sqlite | xargs -n 1 -P 2 unshare --mount --propagation private scripts/faults.sh
+  exit
 fi
 
+backend=$1
 work=$(mktemp -d)
 disk=$work/disk after=$work/after exfat_device=
 clean_up() {
@@ -33,16 +35,11 @@ no_litter() { expect "" "$(find "$1" -name '*.tmp')"; }
 # With these options ext4 writes nothing that it was not told to sync.
 mount_ext4() { mount -o loop,commit=300,noauto_da_alloc "$1" "$2"; }
 
-# A copy of a mounted image is the disk as a power cut would leave it.
-cut_power() {
-  cp "$work/disk.img" "$work/after.img"
-  mount_ext4 "$work/after.img" "$after"
-}
-
 # check_survivor FOLDER LEAST MOST: a count in that range loads, and the next save works.
 check_survivor() {
-  local loaded count notices saved
-  { read -r loaded count _ notices _ && read -r saved; } < <(play "$1" load save) || fail "$point: no load"
+  local answers loaded count notices saved
+  answers=$(play "$1" load save) || fail "$point: no load"
+  { read -r loaded count _ notices _ && read -r saved; } <<<"$answers"
   [ "$loaded" = loaded ] && [ "$count" -ge "$2" ] && [ "$count" -le "$3" ] ||
     fail "$point: $loaded $count, not $2 to $3"
   # A first save may leave its revision without a head, which the game is told.
@@ -51,12 +48,22 @@ check_survivor() {
   no_litter "$1"
 }
 
+# check_both LEAST MOST: with a power cut and without. A copy of a mounted image is the disk as a
+# power cut would leave it.
+check_both() {
+  cp "$work/disk.img" "$work/after.img"
+  mount_ext4 "$work/after.img" "$after"
+  check_survivor "$after" "$@"
+  check_survivor "$disk" "$@"
+  umount "$after" "$disk"
+}
+
 # Calls that only manage memory, threads or signals leave the disk as their neighbours do.
 TRACED='%file,%desc'
 
-# kill_at_each_call SAVES COMMAND: after that many saves, kills one more at each system call.
-kill_at_each_call() {
-  local saves=$1 command=$2 call number least points=0
+# stop_at_each_call SAVES COMMAND: after that many saves, kills or fails one more at each call.
+stop_at_each_call() {
+  local saves=$1 command=$2 call number error least most points=0
   rm -f "$work/start.img"
   mkfs.ext4 -q -b 1024 -E lazy_itable_init=0,lazy_journal_init=0 "$work/start.img" 4M >/dev/null
   mount_ext4 "$work/start.img" "$disk"
@@ -83,20 +90,29 @@ kill_at_each_call() {
     fi
     least=$saves
     if grep -q '^saved' "$work/said"; then least=$((saves + 1)); fi
-    cut_power
-    check_survivor "$after" "$least" $((saves + 1))
-    check_survivor "$disk" "$least" $((saves + 1))
-    umount "$after" "$disk"
+    check_both "$least" $((saves + 1))
     points=$((points + 1))
   done <"$work/calls"
+
+  while read -r call number; do
+    for error in EIO ENOSPC; do
+      point="$command after $saves saves, $error at $call number $number"
+      traced -e "inject=$call:error=$error:when=$number"
+      case $(tail -n 1 "$work/said") in
+        saved*) least=$((saves + 1)) most=$((saves + 1)) ;;
+        "failed Uncertain"*) least=$saves most=$((saves + 1)) ;;
+        "failed Io"* | "failed DiskFull"*) least=$saves most=$saves ;;
+        *) fail "$point: $(cat "$work/said")" ;;
+      esac
+      check_both "$least" "$most"
+    done
+  done < <(grep -E '^(pwrite64|f(data)?sync|rename|ftruncate)' "$work/calls")
   [ "$points" -ge 10 ] || fail "only $points system calls were found"
 
   point="$command after $saves saves, power cut once it was acknowledged"
   traced
-  cut_power
-  check_survivor "$after" $((saves + 1)) $((saves + 1))
-  umount "$after" "$disk"
-  echo "ok: $pair: $command after $saves saves, killed at each of $points system calls"
+  check_both $((saves + 1)) $((saves + 1))
+  echo "ok: $pair: $command after $saves saves, stopped at each of $points system calls"
 }
 
 fingerprint() { find "$1/saves" -type f -size +0 ! -name lock ! -name '*-shm' -exec sha256sum {} + | sort; }
@@ -179,13 +195,11 @@ exfat() {
 }
 
 # The storages do not know the codecs, so each codec takes a share of the runs.
-for backend in fs sqlite; do
-  pair=$backend+binary
-  kill_at_each_call 0 save
-  kill_at_each_call 7 record
-  exfat
-  full_disk
-  pair=$backend+json
-  kill_at_each_call 7 save
-  read_only
-done
+pair=$backend+binary
+stop_at_each_call 0 save
+stop_at_each_call 7 record
+exfat
+full_disk
+pair=$backend+json
+stop_at_each_call 7 save
+read_only

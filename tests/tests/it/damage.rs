@@ -1,6 +1,7 @@
 //! Damage is noticed and survived, and what could not be read is never destroyed.
 
 use std::fs;
+use std::io::{Seek, Write};
 
 use savekeep::storage::Fault;
 use savekeep::{Codec, Error, EventLog, Notice, Save};
@@ -239,6 +240,39 @@ fn a_damaged_database_stops_the_game_and_stays_as_it_is() {
                 );
             }
             assert!(fs::read(&path).unwrap() == bytes);
+        }
+    }
+}
+
+#[test]
+fn no_changed_byte_of_a_database_passes_for_another_state_or_an_empty_slot() {
+    let pair = Pair::all().find(|pair| pair.to_string() == "sqlite+binary");
+    let store = TestStore::new(pair.unwrap());
+    let mut slot = store.reopen().slot("main").unwrap();
+    (1..=2).for_each(|count| slot.save(&Counter::at(count)).unwrap());
+    drop(slot);
+    let path = store.place().join("saves.db");
+    let good = fs::read(&path).unwrap();
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    let write = |mut file: &fs::File, bytes: &[u8]| {
+        file.rewind().and_then(|()| file.write_all(bytes)).unwrap()
+    };
+    // Most of each page is unused.
+    let used = |&at: &usize| {
+        good[at.saturating_sub(2)..=at]
+            .iter()
+            .any(|&byte| byte != 0)
+    };
+    for at in (0..good.len()).filter(used) {
+        let mut bytes = good.clone();
+        bytes[at] ^= 1 << (at % 8);
+        write(&file, &bytes);
+        match store.reopen().slot("main").unwrap().load() {
+            Ok(state) => assert_eq!(state, Some(Counter::at(2)), "byte {at}"),
+            Err(error) => assert!(
+                error.to_string().contains("left as it is"),
+                "byte {at}: {error}"
+            ),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Two writers cannot silently overwrite each other.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::thread;
@@ -170,5 +171,33 @@ fn an_event_and_a_save_conflict_with_each_other() {
         assert_fails!(logs[1].record(100), Error::Conflict { .. });
         drop(logs);
         assert_eq!(store.load().0, Some(11));
+    });
+}
+
+#[test]
+fn a_writer_that_never_lets_go_makes_others_busy_and_stops_no_reader() {
+    let check = |store: TestStore| {
+        let mut slot = store.count([1]);
+        let _held: Box<dyn std::any::Any> = match store.pair.backend.name {
+            "fs" => {
+                let lock = File::open(store.place().join(".savekeep/main/lock")).unwrap();
+                lock.lock().unwrap();
+                Box::new(lock)
+            }
+            "sqlite" => {
+                let other = rusqlite::Connection::open(store.place().join("saves.db")).unwrap();
+                other.execute_batch("BEGIN IMMEDIATE").unwrap();
+                Box::new(other)
+            }
+            _ => return,
+        };
+        assert_fails!(slot.save(&Counter::at(2)), Error::Busy { .. });
+        assert_eq!(store.load().0, Some(1));
+    };
+    // Each waits for ten seconds.
+    thread::scope(|scope| {
+        for store in shared_stores() {
+            scope.spawn(|| check(store));
+        }
     });
 }
