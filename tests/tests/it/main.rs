@@ -6,6 +6,7 @@ mod damage;
 mod events;
 mod failed_writes;
 mod menus;
+mod mishaps;
 mod play;
 mod round_trips;
 mod slot_table;
