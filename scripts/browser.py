@@ -261,6 +261,16 @@ class IdlePage(InBrowser):
         page.reload()
         self.shows(page, health="15")
 
+    def test_a_game_whose_storage_was_cleared_can_be_rescued_by_its_code(self):
+        page = self.opening()
+        page.run("localStorage.clear()")
+        page.click("#slime")
+        self.says(page, "#failure", "was deleted")
+        for button in ["summary", "#export", "#import"]:
+            page.click(button)
+        page.reload()
+        self.shows(page, stage="4", health="42")
+
     def test_the_older_of_two_tabs_stops_and_can_take_the_slot_back(self):
         first = self.opening()
         self.says(first, "#saving", "Saved")

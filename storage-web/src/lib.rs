@@ -125,8 +125,8 @@ impl<K: KeyValue> Storage for WebStorage<K> {
     fn blobs(&self, slot: &SlotName) -> Result<Vec<(BlobName, u64)>, StorageError> {
         let mut blobs = Vec::new();
         for name in self.names(&(self.head_key(slot) + "/"))? {
-            let bytes = self.read(&self.blob_key(slot, &name))?;
-            blobs.extend(bytes.map(|bytes| (name, bytes.len() as u64)));
+            let text = self.texts.get(&self.blob_key(slot, &name))?;
+            blobs.extend(text.map(|text| (name, text::size(&text) as u64)));
         }
         Ok(blobs)
     }

@@ -30,10 +30,22 @@ pub(crate) fn decode(text: String) -> Vec<u8> {
     try_decode(&text).unwrap_or_else(|| text.into_bytes())
 }
 
-fn try_decode(text: &str) -> Option<Vec<u8>> {
+/// How many bytes a text holds, without the work of decoding it.
+pub(crate) fn size(text: &str) -> usize {
+    split(text).map_or(text.len(), |(size, _)| size)
+}
+
+/// The size and the digits, if they agree. Every digit takes three bytes of UTF-8.
+fn split(text: &str) -> Option<(usize, &str)> {
     let (size, digits) = text.split_once(':')?;
     let size: usize = size.parse().ok()?;
-    let mut bytes = Vec::new();
+    let count = size.checked_mul(8)?.div_ceil(BITS as usize);
+    (digits.len() == 3 * count).then_some((size, digits))
+}
+
+fn try_decode(text: &str) -> Option<Vec<u8>> {
+    let (size, digits) = split(text)?;
+    let mut bytes = Vec::with_capacity(size + 1);
     let (mut bits, mut count) = (0, 0);
     for digit in digits.chars() {
         let digit = u32::from(digit).checked_sub(ZERO).filter(|&d| d <= MASK)?;
@@ -45,10 +57,8 @@ fn try_decode(text: &str) -> Option<Vec<u8>> {
         }
     }
     // The last digit's padding can amount to one byte.
-    (bytes.len().checked_sub(size)? <= 1).then(|| {
-        bytes.truncate(size);
-        bytes
-    })
+    bytes.truncate(size);
+    Some(bytes)
 }
 
 #[cfg(test)]
@@ -63,6 +73,7 @@ mod tests {
                 let text = encode(&bytes);
                 let (_, digits) = text.split_once(':').unwrap();
                 assert_eq!(digits.encode_utf16().count(), (size * 8).div_ceil(15));
+                assert_eq!(super::size(&text), size);
                 assert_eq!(decode(text), bytes);
             }
         }
@@ -75,7 +86,7 @@ mod tests {
 
     #[test]
     fn other_text_is_passed_on_whole() {
-        for text in ["", "undefined", "2:ab", "9:\u{4000}", "0:\u{4000}\u{4000}"] {
+        for text in ["", "undefined", "1:abc", "9:\u{4000}", "0:\u{4000}\u{4000}"] {
             assert_eq!(decode(text.to_owned()), text.as_bytes());
         }
     }

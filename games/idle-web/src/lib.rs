@@ -8,6 +8,8 @@ use serde_json::json;
 use wasm_bindgen::prelude::*;
 
 const SLOT: &str = "idle";
+const DELETED: &str = "The browser's copy of this game was deleted, so it is no longer saved. \
+                       To keep it, show its code below, and load that.";
 
 fn saves() -> Result<Saves, savekeep::Error> {
     savekeep::open("savekeep")
@@ -43,7 +45,11 @@ impl Idle {
             Ok(true) => ("saved", None),
             Ok(false) => ("saving", None),
             Err(Error::Displaced { .. }) => ("displaced", None),
-            Err(error) => ("failed", Some(error.to_string())),
+            Err(_) if self.0.has_lost_its_slot() => ("failed", Some(DELETED.to_owned())),
+            Err(error) => (
+                "failed",
+                Some(format!("Not saved, and trying again: {error}")),
+            ),
         };
         let game = self.0.game();
         json!({
@@ -92,7 +98,10 @@ impl Idle {
 
     /// Saves at once, for when another game is about to take this one's place.
     pub fn save(&mut self) -> Result<(), JsError> {
-        Ok(self.0.save_now()?)
+        match self.0.save_now() {
+            Err(_) if self.0.has_lost_its_slot() => Ok(()),
+            saved => Ok(saved?),
+        }
     }
 }
 

@@ -46,7 +46,7 @@ function draw() {
     const older = [...$("news").children].slice(-NEWS_KEPT);
     $("news").replaceChildren(...older, ...frame.news.map(item));
   }
-  fail(frame.failure ? `Not saved, and trying again: ${frame.failure}` : "");
+  fail(frame.failure ?? "");
   stopped = $("game").inert = frame.saving === "displaced";
   $("displaced").hidden = !stopped;
 }
@@ -84,7 +84,7 @@ onClick("export", () => {
   shared("Copy it, and paste it here in another browser, or into: savekeep import idle -");
 }, shared);
 onClick("import", () => {
-  if (!stopped) game?.save();
+  game?.save();
   importCode($("code").value);
   resume();
   shared("Loaded. The game that it replaced stays in the history.");

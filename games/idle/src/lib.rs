@@ -15,6 +15,10 @@ pub use session::{News, Session};
 pub use terminal::{play, play_lines};
 pub use words::{Absence, grouped, span};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/browser.md")]
+struct BrowserGuide;
+
 /// Why the game stopped, or could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

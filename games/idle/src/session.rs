@@ -142,8 +142,8 @@ impl Session {
         purchase
     }
 
-    /// Whether all is saved (`true`) or a save is on its way (`false`). After [`Error::Save`] the
-    /// game can go on, and saving is tried again. After [`Error::Displaced`] it should stop.
+    /// Whether all is saved (`true`) or a save is on its way (`false`). After an error the
+    /// game can go on and saving is tried again, unless it [has lost its slot](Self::has_lost_its_slot).
     pub fn saved(&self) -> Result<bool, Error> {
         match self.autosave.status() {
             AutosaveStatus::Saved => Ok(true),
@@ -154,6 +154,14 @@ impl Session {
             }),
             _ => Ok(false),
         }
+    }
+
+    /// Whether another writer has taken or deleted the slot, so that playing on would be in vain.
+    pub fn has_lost_its_slot(&self) -> bool {
+        matches!(
+            self.saved(),
+            Err(Error::Displaced { .. } | Error::Save(savekeep::Error::Conflict { .. }))
+        )
     }
 
     /// Saves, and waits for the outcome.

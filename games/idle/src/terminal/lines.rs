@@ -8,7 +8,7 @@ use std::time::Duration;
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::{Input, Step};
-use crate::{Error, Game, News, Session, grouped};
+use crate::{Game, News, Session, grouped};
 
 const COMMANDS: &str = "the commands are click [N], buy, away DURATION, status and quit";
 const LONGEST_LINE: usize = 1000;
@@ -55,7 +55,7 @@ fn converse(
             writeln!(output, "{answer}")?;
         }
         match (session.saved(), failing) {
-            (Err(Error::Save(error)), false) => {
+            (Err(error), false) if !session.has_lost_its_slot() => {
                 failing = true;
                 writeln!(notices, "Not saved, and trying again: {error}")?;
             }

@@ -93,8 +93,7 @@ impl<'a, T: Send + 'static> Input<'a, T> {
 
     /// Waits up to a frame for an item, and brings the game up to the present.
     fn next(&self, session: &mut Session) -> Step<T> {
-        let displaced = matches!(session.saved(), Err(Error::Displaced { .. }));
-        if displaced || self.stop.load(Ordering::Relaxed) {
+        if session.has_lost_its_slot() || self.stop.load(Ordering::Relaxed) {
             return Step::End;
         }
         let item = self.items.recv_timeout(FRAME);

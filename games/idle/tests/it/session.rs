@@ -129,6 +129,17 @@ fn a_second_window_displaces_the_first_and_both_games_survive() {
 }
 
 #[test]
+fn a_deleted_game_stops_and_stays_deleted() {
+    let machine = Machine::new();
+    let mut session = machine.open();
+    session.save_now().unwrap();
+    machine.saves.delete("idle").unwrap();
+    assert!(session.save_now().is_err() && session.has_lost_its_slot());
+    drop(session);
+    assert_eq!(machine.open().take_news(), [News::NewGame]);
+}
+
+#[test]
 fn a_failed_save_is_reported_until_one_works() {
     let machine = Machine::new();
     let mut session = machine.open();
