@@ -23,31 +23,29 @@ OPENING = {
     "enemy_health": 50,
 }
 HOUR = 3600
+SITE = pathlib.Path(os.environ["SITE"])
 
 
 def setUpModule():
-    global URL, BROWSER
-    site = pathlib.Path(os.environ["SITE"])
-    (site / "blank.html").write_text('<!doctype html><link rel="icon" href="data:,">')
-    URL = unittest.enterModuleContext(serve(site))
+    global BROWSER
+    (SITE / "blank.html").write_text('<!doctype html><link rel="icon" href="data:,">')
     BROWSER = unittest.enterModuleContext(Browser(width=760, height=900))
 
 
 class InBrowser(unittest.TestCase):
     def setUp(self):
+        # A port of its own is an origin of its own, with an empty storage.
+        self.url = unittest.enterModuleContext(serve(SITE))
         self.pages = []
         self.store = self.enterContext(tempfile.TemporaryDirectory())
 
     def tearDown(self):
         for page in self.pages:
             page.close()
-        page = BROWSER.open(URL + "blank.html")
-        page.run("localStorage.clear()")
-        page.close()
         self.assertEqual(BROWSER.errors(), [])
 
     def tab(self):
-        self.pages.append(BROWSER.open(URL + "blank.html"))
+        self.pages.append(BROWSER.open(self.url + "blank.html"))
         return self.pages[-1]
 
     def close(self, page):
@@ -177,7 +175,7 @@ class IdlePage(InBrowser):
     def game(self):
         page = self.tab()
         page.devtools("Page.addScriptToEvaluateOnNewDocument", source=CLOCK)
-        page.go(URL)
+        page.go(self.url)
         page.wait("document.querySelector('#saving').textContent == 'Saved'")
         return page
 
@@ -203,9 +201,9 @@ class IdlePage(InBrowser):
         page = self.opening()
         page.reload()
         self.shows(page, stage="4", level="2", gold="11", health="50")
-        page.go(URL + "blank.html")
+        page.go(self.url + "blank.html")
         page.run("localStorage.clock = Date.now() + arguments[0]", HOUR * 1000)
-        page.go(URL)
+        page.go(self.url)
         self.shows(page, stage="131", level="48", gold="17,410")
         self.says(page, "#news", "Away for 1h: earned 17,399 gold")
         self.says(page, "#saving", "Saved")
@@ -245,9 +243,9 @@ class IdlePage(InBrowser):
 
     def test_a_damaged_save_is_recovered(self):
         page = self.opening()
-        page.go(URL + "blank.html")
+        page.go(self.url + "blank.html")
         page.run("localStorage['savekeep/savekeep/idle'] = 'undefined'")
-        page.go(URL)
+        page.go(self.url)
         self.says(page, "#news", "recovered from revision")
         self.shows(page, stage="4", gold="11")
 

@@ -84,6 +84,7 @@ onClick("export", () => {
   shared("Copy it, and paste it here in another browser, or into: savekeep import idle -");
 }, shared);
 onClick("import", () => {
+  if (!$("code").value.trim()) throw new Error("the box is empty; paste a share code into it.");
   game?.save();
   importCode($("code").value);
   resume();
