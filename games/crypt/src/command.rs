@@ -6,11 +6,11 @@ use savekeep_rooms::Direction;
 
 pub const HELP: &str = "\
 north, south, east, west, up, down, in, out   walk (or n, s, e, w, u, d)
-look, inventory                               the room, and what you have (or l, i)
-take, drop, examine, use ITEM                 using a power-up opens new ways
+look, inventory (or l, i)                     the room, and what you have
+take, drop, examine, use ITEM                 power-ups open new ways
 save                                          set the checkpoint
 restore                                       go back to it, as dying does
-quit                                          leave; you will resume right here";
+quit                                          leave, to resume here later";
 
 /// A line of input.
 #[derive(Debug, Clone, PartialEq, Eq)]
