@@ -131,6 +131,16 @@ impl Baseline {
 impl Place {
     /// Makes `bytes` the head and the newest revision. Gives the copies that it kept aside.
     pub fn replace(&self, baseline: &mut Baseline, bytes: &[u8]) -> Result<Vec<EntryId>, Error> {
+        match self.try_replace(baseline, bytes) {
+            // A server may have finished the unconfirmed write only now.
+            Err(Error::Conflict { .. }) if baseline.is_in_doubt() => {
+                self.try_replace(baseline, bytes)
+            }
+            result => result,
+        }
+    }
+
+    fn try_replace(&self, baseline: &mut Baseline, bytes: &[u8]) -> Result<Vec<EntryId>, Error> {
         if baseline.origin == Origin::Own && baseline.doubt.is_none() {
             match self.set_head(baseline, self.shelf()?, bytes, None) {
                 // A sync tool may only have touched the file.
