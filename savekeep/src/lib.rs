@@ -54,6 +54,8 @@ pub mod storage {
     pub use savekeep_core::storage::*;
     #[cfg(all(feature = "fs", not(target_os = "unknown")))]
     pub use savekeep_fs::FsStorage;
+    #[cfg(feature = "postgres")]
+    pub use savekeep_postgres::{PoolLimits, PostgresPool, PostgresStorage};
     #[cfg(feature = "sqlite")]
     pub use savekeep_sqlite::SqliteStorage;
     #[cfg(target_os = "unknown")]

@@ -34,7 +34,9 @@ struct Detached(Option<Runtime>);
 
 impl Drop for Detached {
     fn drop(&mut self) {
-        self.0.take().map(Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 

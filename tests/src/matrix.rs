@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::{fmt, thread};
+use std::sync::{LazyLock, Mutex};
+use std::{env, fmt, thread};
 
 use savekeep::Codec;
-use savekeep::storage::{FaultyStorage, FsStorage, MemoryStorage, SqliteStorage, Storage};
+use savekeep::storage::{
+    FaultyStorage, FsStorage, MemoryStorage, PostgresPool, SqliteStorage, Storage,
+};
 
 use crate::TestStore;
 
@@ -17,6 +19,7 @@ pub const BACKENDS: &[Backend] = &[
     Backend::new("sqlite", |place| {
         ready(SqliteStorage::new(place.join("saves.db")))
     }),
+    Backend::new("postgres", on_server),
 ];
 
 /// Add a codec here, and every test runs on it.
@@ -50,6 +53,16 @@ fn in_memory(place: &Path) -> MemoryStorage {
         .entry(place.into())
         .or_default()
         .clone()
+}
+
+/// Only `scripts/postgres.sh` has a server to offer.
+fn on_server(place: &Path) -> Option<FaultyStorage> {
+    static POOL: LazyLock<Option<PostgresPool>> = LazyLock::new(|| {
+        let url = env::var("SAVEKEEP_TEST_POSTGRES").ok()?;
+        Some(PostgresPool::new(&url).unwrap())
+    });
+    let player = place.to_string_lossy();
+    ready(POOL.as_ref()?.player("tests", &player).unwrap())
 }
 
 /// A backend and a codec. It is written `fs+json`.
