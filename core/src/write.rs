@@ -20,8 +20,8 @@ pub(crate) struct Baseline {
     origin: Origin,
     /// What to copy aside before the head is replaced.
     to_keep: Vec<(Source, Reason)>,
-    /// The last write, if it failed in a way that may have changed the head.
-    doubt: Option<Doubt>,
+    /// The writes since the last good one that may have changed the head, or may yet on a server.
+    doubts: Vec<Doubt>,
 }
 
 struct Known {
@@ -74,7 +74,7 @@ impl Baseline {
             head: head.map(|head| Known::new(head.stamp, &head.bytes)),
             origin: Origin::Found,
             to_keep: Vec::new(),
-            doubt: None,
+            doubts: Vec::new(),
         }
     }
 
@@ -91,7 +91,7 @@ impl Baseline {
     }
 
     pub fn is_in_doubt(&self) -> bool {
-        self.doubt.is_some()
+        !self.doubts.is_empty()
     }
 
     fn expect(&self) -> Expect {
@@ -107,16 +107,15 @@ impl Baseline {
         let now = Known::new(current.stamp, &current.bytes);
         let known = self.head.as_ref();
         let unchanged = known.is_some_and(|known| known.hash() == now.hash());
-        let own = match &self.doubt {
-            None => false,
-            Some(Doubt::Set { hash }) => *hash == now.hash(),
-            Some(Doubt::Append(attempt)) => known.is_some_and(|known| {
+        let own = self.doubts.iter().any(|doubt| match doubt {
+            Doubt::Set { hash } => *hash == now.hash(),
+            Doubt::Append(attempt) => known.is_some_and(|known| {
                 let parts = current.bytes.split_at_checked(known.size);
                 parts.is_some_and(|(old, added)| {
                     attempt.starts_with(added) && shelf::hash(old) == known.hash()
                 })
             }),
-        };
+        });
         if own {
             self.origin = Origin::Own;
             self.to_keep.clear();
@@ -141,7 +140,7 @@ impl Place {
     }
 
     fn try_replace(&self, baseline: &mut Baseline, bytes: &[u8]) -> Result<Vec<EntryId>, Error> {
-        if baseline.origin == Origin::Own && baseline.doubt.is_none() {
+        if baseline.origin == Origin::Own && !baseline.is_in_doubt() {
             match self.set_head(baseline, self.shelf()?, bytes, None) {
                 // A sync tool may only have touched the file.
                 Err(Error::Conflict { .. }) => {}
@@ -242,14 +241,14 @@ impl Place {
             remove: &remove,
         });
         if let Err(Error::Uncertain { .. }) = result {
-            baseline.doubt = Some(Doubt::Set { hash: new.hash() });
+            baseline.doubts.push(Doubt::Set { hash: new.hash() });
         }
         new.stamp = result?.ok_or_else(|| self.conflict())?;
         *baseline = Baseline {
             head: Some(new),
             origin: Origin::Own,
             to_keep: Vec::new(),
-            doubt: None,
+            doubts: Vec::new(),
         };
         Ok(())
     }
@@ -269,7 +268,7 @@ impl Place {
             result = commit(baseline);
         }
         if let Err(Error::Uncertain { .. }) = result {
-            baseline.doubt = Some(Doubt::Append(bytes.to_vec()));
+            baseline.doubts.push(Doubt::Append(bytes.to_vec()));
         }
         let (stamp, head) = result?
             .zip(baseline.head.as_mut())
@@ -299,7 +298,7 @@ impl Place {
                 Ok(None) | Err(_) => {}
             }
             let result = self.replace(&mut baseline, bytes);
-            if result.is_ok() || baseline.doubt.is_some() {
+            if result.is_ok() || baseline.is_in_doubt() {
                 *latest = Some(baseline);
             }
             result.map(drop)
