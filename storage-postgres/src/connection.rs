@@ -20,7 +20,9 @@ const SETTINGS: &str = "
         -- Frees the slot of a game server that vanished in the middle of a commit.
         ('idle_in_transaction_session_timeout', '60s'),
         -- Every statement goes by the primary key, so planning it anew is wasted.
-        ('plan_cache_mode', 'force_generic_plan')
+        ('plan_cache_mode', 'force_generic_plan'),
+        -- CockroachDB's, and safe where the parts of a statement change different rows.
+        ('enable_multiple_modifications_of_table', 'on')
     ) AS ours (name, wanted) USING (name)
     WHERE name <> 'synchronous_commit' OR setting = 'off'";
 
@@ -96,7 +98,7 @@ pub type Step<'a> = (&'static str, Vec<&'a (dyn ToSql + Sync)>);
 pub struct Session {
     pub client: Client,
     prepared: HashMap<&'static str, Statement>,
-    /// Whether `COMMIT` was sent, after which a failure may hide a success.
+    /// Whether the order to commit was sent, after which a failure may hide a success.
     committing: bool,
 }
 
@@ -111,6 +113,13 @@ impl Session {
     pub async fn query(&mut self, (sql, parameters): Step<'_>) -> Result<Vec<Row>, Failure> {
         let statement = self.prepare(sql).await?;
         Ok(self.client.query(&statement, &parameters).await?)
+    }
+
+    /// Runs a statement that is a transaction by itself.
+    pub async fn commit_alone(&mut self, step: Step<'_>) -> Result<Vec<Row>, Failure> {
+        self.prepare(step.0).await?;
+        self.committing = true;
+        self.query(step).await
     }
 
     /// Sends `steps` all at once in a transaction, and commits it if `check` accepts the row that

@@ -19,7 +19,7 @@ pub enum Failure {
     TimedOut,
     Other(tokio_postgres::Error),
     System(io::Error),
-    /// This happened after `COMMIT` was sent.
+    /// This happened after the order to commit was sent.
     Unconfirmed(Box<Failure>),
 }
 
@@ -57,10 +57,14 @@ impl From<StorageError> for Failure {
 }
 
 impl Failure {
-    /// Whether it is certain that nothing was committed. A distributed engine can answer `COMMIT`
+    /// Whether it is certain that nothing was committed. A distributed engine can answer a commit
     /// with other errors, such as 40003, when it does not know either.
     pub fn is_a_refusal(&self) -> bool {
-        matches!(self, Self::Contended | Self::Storage(_))
+        // Bad data, a constraint, a read-only server, a missing right or column, or a limit.
+        const CLASSES: [&str; 5] = ["22", "23", "25", "42", "54"];
+        let is_plain = |state: &SqlState| CLASSES.iter().any(|it| state.code().starts_with(it));
+        self.spares_connection()
+            || matches!(self, Self::Other(error) if error.code().is_some_and(is_plain))
     }
 
     /// Whether the connection is fit for the next use. After a failover, say, it would go on

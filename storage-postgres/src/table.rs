@@ -1,13 +1,13 @@
 //! The one table, and the SQL on it.
 //!
 //! A head is one row, and each append another. Every commit first writes the head's row, which
-//! shuts out other writers and gives back the stamp that it had. A slot with no head has that row
+//! shuts out other writers and checks the stamp that it had. A slot with no head has that row
 //! only for the length of the transaction.
 //!
-//! For the sake of distributed engines, the player leads the key, every statement names one player
-//! and changes the table once, and there are no advisory locks, sequences or stored procedures.
+//! For the sake of distributed engines, the player leads the key, every statement names one player,
+//! and there are no advisory locks, sequences or stored procedures.
 
-use savekeep_core::storage::{BlobName, Commit, HeadChange, SlotName, Stamp, StorageError};
+use savekeep_core::storage::{BlobName, Commit, Expect, HeadChange, SlotName, Stamp, StorageError};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::ToSql;
 
@@ -114,6 +114,24 @@ const REMOVE: &str = concat!(
     "DELETE FROM savekeep_pieces",
     in_slot!(),
     "AND name = ANY ($4)"
+);
+
+/// An ordinary save, which replaces a known head and adds its copy to the history. It takes one
+/// round trip and sends the bytes once. The three parts never touch the same row.
+const SAVE: &str = concat!(
+    "WITH head AS (
+        UPDATE savekeep_pieces SET stamp = $5, bytes = $6",
+    in_slot!(),
+    "AND name = '' AND start = 0 AND stamp = $4 RETURNING stamp
+    ), copied AS (
+        INSERT INTO savekeep_pieces SELECT $1, $2, $3, $7, 0, NULL, NULL, $6 FROM head
+        ON CONFLICT (player, game, slot, name, start) DO UPDATE SET bytes = excluded.bytes
+    ), removed AS (
+        DELETE FROM savekeep_pieces",
+    in_slot!(),
+    "AND name = ANY ($8) AND EXISTS (SELECT * FROM head)
+    )
+    SELECT stamp FROM head"
 );
 
 pub async fn create(db: &mut Session) -> Result<(), Failure> {
@@ -244,6 +262,20 @@ impl<'a> Rows<'a> {
     ) -> Result<Option<Stamp>, Failure> {
         let new = stamp.0.cast_signed();
         let mut remove: Vec<_> = commit.remove.iter().map(BlobName::as_str).collect();
+        if let (Expect::Head(Some(seen)), HeadChange::Set(bytes), [(name, copy)]) =
+            (commit.expect, commit.head, commit.put)
+            && *copy == bytes
+            && !commit.remove.contains(name)
+        {
+            remove.push(APPENDED);
+            let (seen, name) = (seen.0.cast_signed(), name.as_str());
+            let save = self.step(SAVE, &[&seen, &new, &bytes, &name, &remove]);
+            return match db.commit_alone(save).await?.is_empty() {
+                true => Err(StorageError::Conflict.into()),
+                false => Ok(Some(stamp)),
+            };
+        }
+
         let lock = self.step(LOCK_HEAD, &[]);
         let mut steps = match &commit.head {
             HeadChange::Leave | HeadChange::Append([]) => {

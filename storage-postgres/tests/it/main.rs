@@ -15,7 +15,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Gold(u64);
 
-impl Save for Gold {}
+impl Save for Gold {
+    const KIND: Option<&'static str> = Some("gold");
+}
 
 fn setting(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run scripts/postgres.sh"))

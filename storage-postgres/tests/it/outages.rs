@@ -93,17 +93,47 @@ fn a_commit_that_is_cut_off_is_read_back_and_never_conflicts_with_its_own_writer
     let mut slot = slot(&PostgresPool::new(&relay.url).unwrap(), "ann");
     slot.save(&Gold(1)).unwrap();
 
-    relay.cause(Trouble::LoseAnswer);
-    slot.save(&Gold(2)).unwrap();
-    assert_eq!(load(&direct, "ann"), Some(2));
-
-    for (trouble, before) in [(Trouble::LoseCommit, 2), (Trouble::DelayCommit, 3)] {
-        relay.cause(trouble);
-        assert!(matches!(slot.save(&Gold(99)), Err(Error::Uncertain { .. })));
-        assert_eq!(load(&direct, "ann"), Some(before));
-        slot.save(&Gold(before + 1)).unwrap();
-        assert_eq!(load(&direct, "ann"), Some(before + 1));
+    // An ordinary save is one message, with the state in it. The first after a load is a
+    // transaction, which a later message commits.
+    let mut gold = 1;
+    for (word, after_load) in [("gold", false), ("COMMIT", true)] {
+        let mut troubles = vec![
+            &[Trouble::LoseAnswer][..],
+            &[Trouble::Lose],
+            &[Trouble::Delay],
+        ];
+        troubles.extend((!after_load).then_some(&[Trouble::Delay, Trouble::Lose][..]));
+        for troubles in troubles {
+            if after_load {
+                slot.load().unwrap();
+            }
+            for &trouble in troubles {
+                relay.cause(trouble, word);
+                match (slot.save(&Gold(gold + 100)), trouble) {
+                    (Ok(()), Trouble::LoseAnswer) => gold += 100,
+                    (Err(Error::Uncertain { .. }), Trouble::Lose | Trouble::Delay) => {}
+                    (outcome, _) => panic!("at {word}: {outcome:?}"),
+                }
+                assert_eq!(load(&direct, "ann"), Some(gold));
+            }
+            gold += 1;
+            slot.save(&Gold(gold)).unwrap();
+            assert_eq!(load(&direct, "ann"), Some(gold));
+        }
     }
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_server_that_has_turned_read_only_refuses_for_certain() {
+    let schema = Schema::new();
+    slot(&schema.pool(), "ann").save(&Gold(1)).unwrap();
+    let url = format!("{}%20-cdefault_transaction_read_only%3Don", schema.url);
+    let mut slot = slot(&PostgresPool::new(&url).unwrap(), "ann");
+    assert_eq!(slot.load().unwrap(), Some(Gold(1)));
+    let error = slot.save(&Gold(2)).unwrap_err();
+    assert!(matches!(error, Error::Io { .. }), "{error}");
+    assert!(error.to_string().contains("read-only"), "{error}");
 }
 
 #[test]

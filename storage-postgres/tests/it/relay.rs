@@ -5,22 +5,23 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Trouble {
-    /// The next `COMMIT` does not reach the server.
-    LoseCommit,
-    /// The next `COMMIT` does, and its answer is lost.
+    /// The message does not reach the server.
+    Lose,
+    /// It does, and its answer is lost.
     LoseAnswer,
-    /// The next `COMMIT` is held back, and arrives just ahead of another connection's `BEGIN`.
-    DelayCommit,
-    /// The next request for TLS is declined.
+    /// It is held back, and arrives just ahead of the next save that meets no trouble.
+    Delay,
+    /// It is taken for a request for TLS, and declined.
     NoTls,
 }
 
 #[derive(Default)]
 struct Plan {
-    trouble: Option<Trouble>,
+    trouble: Option<(Trouble, &'static str)>,
     delayed: Option<(TcpStream, Vec<u8>)>,
 }
 
@@ -47,8 +48,9 @@ impl Relay {
         relay
     }
 
-    pub fn cause(&self, trouble: Trouble) {
-        self.plan.lock().unwrap().trouble = Some(trouble);
+    /// Strikes the next message from the pool that has `word` in it.
+    pub fn cause(&self, trouble: Trouble, word: &'static str) {
+        self.plan.lock().unwrap().trouble = Some((trouble, word));
     }
 }
 
@@ -72,19 +74,19 @@ fn carry(mut client: TcpStream, mut server: TcpStream, plan: &Mutex<Plan>) -> io
     loop {
         let length = client.read(&mut buffer)?;
         let sent = &buffer[..length];
-        let has = |word: &[u8]| sent.windows(word.len()).any(|window| window == word);
+        let has = |word: &str| String::from_utf8_lossy(sent).contains(word);
         let mut plan = plan.lock().unwrap();
-        if let Some((mut held, commit)) = plan.delayed.take_if(|_| has(b"BEGIN")) {
-            held.write_all(&commit)?;
+        let calm = plan.trouble.is_none();
+        if let Some((mut held, message)) = plan.delayed.take_if(|_| calm && has("gold")) {
+            held.write_all(&message)?;
+            thread::sleep(Duration::from_millis(100));
         }
-        match plan
-            .trouble
-            .take_if(|next| *next == Trouble::NoTls || has(b"COMMIT"))
-        {
+        let trouble = plan.trouble.take_if(|(_, word)| has(word));
+        match trouble.map(|(trouble, _)| trouble) {
             None if !sent.is_empty() => server.write_all(sent)?,
-            None | Some(Trouble::LoseCommit) => break,
+            None | Some(Trouble::Lose) => break,
             Some(Trouble::NoTls) => client.write_all(b"N")?,
-            Some(Trouble::DelayCommit) => {
+            Some(Trouble::Delay) => {
                 plan.delayed = Some((server, sent.to_vec()));
                 return client.shutdown(Shutdown::Both);
             }

@@ -38,7 +38,7 @@ fn tls_is_used_and_the_certificate_is_verified() {
 #[ignore = "needs a server"]
 fn a_server_without_tls_is_refused_when_tls_is_asked_for() {
     let relay = Relay::to(&Schema::new().url);
-    relay.cause(Trouble::NoTls);
+    relay.cause(Trouble::NoTls, "");
     let message = failure(&format!("{}&sslmode=require", relay.url));
     assert!(message.contains("sslmode=disable"), "{message}");
 }

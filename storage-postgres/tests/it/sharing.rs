@@ -3,9 +3,11 @@
 use std::sync::Barrier;
 use std::thread;
 
-use savekeep_core::storage::{BlobName, Commit, HeadChange, Storage, conformance};
+use savekeep_core::storage::{
+    BlobName, Commit, Expect, HeadChange, Storage, StorageError, conformance,
+};
 use savekeep_core::{Error, Notice};
-use savekeep_postgres::{PoolLimits, PostgresPool};
+use savekeep_postgres::{PoolLimits, PostgresPool, PostgresStorage};
 
 use crate::{Gold, Schema, load, saves, slot};
 
@@ -96,6 +98,51 @@ fn no_game_or_player_sees_another() {
         0,
         "deleting leaves no trace"
     );
+}
+
+/// An ordinary save has a statement of its own, which the conformance suite does not reach.
+#[test]
+#[ignore = "needs a server"]
+fn an_ordinary_save_is_whole_or_nothing_and_stays_in_its_scope() {
+    let pool = Schema::new().pool();
+    let scopes = [("g", "ann"), ("g", "bob"), ("h", "ann")];
+    let [ann, others @ ..] = scopes.map(|(game, player)| pool.player(game, player).unwrap());
+    let main = &"main".parse().unwrap();
+    let name = |number: u8| number.to_string().parse::<BlobName>().unwrap();
+    let save = |scope: &PostgresStorage, seen, number: u8| {
+        let commit = Commit {
+            expect: Expect::Head(seen),
+            put: &[(name(number), &[number])],
+            head: HeadChange::Set(&[number]),
+            remove: &[name(number - 1)],
+        };
+        scope.commit(main, commit)
+    };
+    let holds = |scope: &PostgresStorage, head: &[u8]| {
+        assert_eq!(scope.read_head(main, 9).unwrap().unwrap().bytes, head);
+        assert_eq!(scope.blobs(main).unwrap(), [(name(head[0]), 1)]);
+    };
+    let [(stale, seen), ..] = [&ann, &others[0], &others[1]].map(|scope| {
+        let first = save(scope, None, 1).unwrap();
+        let head = HeadChange::Append(&[7]);
+        (
+            first,
+            scope
+                .commit(
+                    main,
+                    Commit {
+                        head,
+                        ..Commit::default()
+                    },
+                )
+                .unwrap(),
+        )
+    });
+    assert!(matches!(save(&ann, stale, 2), Err(StorageError::Conflict)));
+    holds(&ann, &[1, 7]);
+    save(&ann, seen, 2).unwrap();
+    holds(&ann, &[2]);
+    others.iter().for_each(|other| holds(other, &[1, 7]));
 }
 
 #[test]
