@@ -1,5 +1,5 @@
-//! A compressed body is a run of blocks, each a length and one zstd frame. Blocks do not depend on
-//! each other, so every core can take some.
+//! A compressed body is a run of blocks and then their lengths. A block is one zstd frame, or the
+//! bytes themselves if that is no longer. Blocks are independent, so every core can take some.
 
 #[cfg(feature = "compression")]
 pub(super) use enabled::{compress, expand};
@@ -31,39 +31,47 @@ mod enabled {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
-    /// Replaces `data` with its blocks if they are smaller, and says whether it did.
+    /// Compresses `data` where it lies, and says whether any block shrank. One that fails to
+    /// compress stays as it is.
     pub fn compress(data: &mut Vec<u8>) -> bool {
         if data.len() <= WORTHWHILE {
             return false;
         }
-        let mut frames = vec![Vec::new(); data.len().div_ceil(BLOCK)];
-        let done = in_parallel(data.chunks(BLOCK).zip(&mut frames), || {
-            let mut compress = zstd::compressor();
-            move |(block, frame): (&[u8], &mut Vec<u8>)| {
-                *frame = compress(block)?;
+        let mut lengths: Vec<_> = data.chunks(BLOCK).map(<[u8]>::len).collect();
+        in_parallel(data.chunks_mut(BLOCK).zip(&mut lengths), || {
+            let (mut compress, mut frame) = (zstd::compressor(), Vec::new());
+            move |(block, length): (&mut [u8], &mut usize)| {
+                compress(block, &mut frame)?;
+                if frame.len() < block.len() {
+                    *length = frame.len();
+                    block[..*length].copy_from_slice(&frame);
+                }
                 Some(())
             }
         });
-        if !done || frames.iter().map(|frame| 4 + frame.len()).sum::<usize>() >= data.len() {
+        if lengths.iter().sum::<usize>() == data.len() {
             return false;
         }
-        data.clear();
-        for frame in frames {
-            data.extend_from_slice(&(frame.len() as u32).to_le_bytes());
-            data.extend_from_slice(&frame);
+        let mut end = 0;
+        for (index, length) in lengths.iter().enumerate() {
+            data.copy_within(index * BLOCK..index * BLOCK + length, end);
+            end += length;
         }
+        data.truncate(end);
+        data.extend(lengths.iter().flat_map(|length| (*length as u32).to_le_bytes()));
         true
     }
 
-    pub fn expand(mut body: &[u8], size: usize) -> Result<Vec<u8>, Error> {
+    fn split(body: &[u8], count: usize) -> Option<Vec<&[u8]>> {
+        let (mut blocks, lengths) = body.split_at(body.len().checked_sub(4 * count)?);
+        let block = |length: &[u8; 4]| blocks.split_off(..u32::from_le_bytes(*length) as usize);
+        let split: Option<_> = lengths.as_chunks().0.iter().map(block).collect();
+        split.filter(|_| blocks.is_empty())
+    }
+
+    pub fn expand(body: &[u8], size: usize) -> Result<Vec<u8>, Error> {
         let malformed = || Error::damaged("the compressed data is malformed");
-        let frames = (0..size.div_ceil(BLOCK)).map(|_| {
-            let (length, rest) = body.split_first_chunk()?;
-            body = rest;
-            body.split_off(..u32::from_le_bytes(*length) as usize)
-        });
-        let frames: Option<Vec<_>> = frames.collect();
-        let frames = frames.filter(|_| body.is_empty()).ok_or_else(malformed)?;
+        let frames = split(body, size.div_ceil(BLOCK)).ok_or_else(malformed)?;
 
         // `vec!` leaves the pages for the threads to touch, but aborts where this only fails.
         Vec::<u8>::new().try_reserve_exact(size).map_err(|_| {
@@ -76,6 +84,10 @@ mod enabled {
         let done = in_parallel(data.chunks_mut(BLOCK).zip(frames), || {
             let mut expand = zstd::expander();
             move |(block, frame): (&mut [u8], &[u8])| {
+                if frame.len() == block.len() {
+                    block.copy_from_slice(frame);
+                    return Some(());
+                }
                 (expand(frame, block)? == block.len()).then_some(())
             }
         });
@@ -117,12 +129,13 @@ mod enabled {
 mod zstd {
     use ::zstd::bulk::{Compressor, Decompressor};
 
-    pub fn compressor() -> impl FnMut(&[u8]) -> Option<Vec<u8>> {
+    pub fn compressor() -> impl FnMut(&[u8], &mut Vec<u8>) -> Option<()> {
         let mut compressor = Compressor::new(1).ok();
-        move |block| {
-            let mut frame = compressor.as_mut()?.compress(block).ok()?;
-            frame.shrink_to_fit();
-            Some(frame)
+        move |block, frame| {
+            frame.clear();
+            frame.reserve(::zstd::zstd_safe::compress_bound(block.len()));
+            compressor.as_mut()?.compress_to_buffer(block, frame).ok()?;
+            Some(())
         }
     }
 
@@ -138,8 +151,11 @@ mod zstd {
     use ruzstd::decoding::FrameDecoder;
     use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
-    pub fn compressor() -> impl FnMut(&[u8]) -> Option<Vec<u8>> {
-        |block| Some(compress_to_vec(block, CompressionLevel::Fastest))
+    pub fn compressor() -> impl FnMut(&[u8], &mut Vec<u8>) -> Option<()> {
+        |block, frame| {
+            *frame = compress_to_vec(block, CompressionLevel::Fastest);
+            Some(())
+        }
     }
 
     pub fn expander() -> impl FnMut(&[u8], &mut [u8]) -> Option<usize> {

@@ -5,6 +5,7 @@
 
 mod parse;
 mod print;
+mod scan;
 
 use std::borrow::Cow;
 

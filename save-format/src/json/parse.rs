@@ -7,15 +7,15 @@ use std::fmt::Display;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hifijson::num::LexWrite as _;
 use hifijson::str::LexAlloc as _;
-use hifijson::token::Lex as _;
-use hifijson::{Read as _, SliceLexer, Write as _};
+use hifijson::{Read as _, SliceLexer};
 
 use super::Marker;
+use super::scan::{ends_plain_text, repeated, run};
 use crate::Error;
 use crate::data::{Container, Data, Fault, MAX_DEPTH, Writer};
 
 pub(crate) struct Parser<'a> {
-    text: &'a [u8],
+    text: &'a str,
     lexer: SliceLexer<'a>,
     writer: Writer,
     markers: bool,
@@ -24,7 +24,7 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
-            text: text.as_bytes(),
+            text,
             lexer: SliceLexer::new(text.as_bytes()),
             writer: Writer::default(),
             markers: true,
@@ -43,9 +43,18 @@ impl<'a> Parser<'a> {
     }
 
     /// The next byte that is not white space.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
-        self.lexer.ws_peek()
+        let mut rest = self.lexer.as_slice();
+        loop {
+            match rest {
+                [b'\n', after @ ..] => rest = &after[run(after, |word| word ^ repeated(b' '))..],
+                [b' ' | b'\t' | b'\r', after @ ..] => rest = after,
+                _ => break,
+            }
+        }
+        self.lexer = SliceLexer::new(rest);
+        rest.first().copied()
     }
 
     /// Reads text that is one value and nothing else.
@@ -76,7 +85,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn error(&self, reason: impl Display) -> Error {
-        syntax_error(self.text, self.offset(), reason)
+        syntax_error(self.text.as_bytes(), self.offset(), reason)
     }
 
     fn data(&mut self) -> Result<Data, Fault> {
@@ -93,12 +102,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, byte: u8) -> bool {
         self.peek() == Some(byte) && self.lexer.take_next().is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&mut self, byte: u8) -> Result<(), Fault> {
         if self.take(byte) {
             return Ok(());
@@ -114,7 +123,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a comma or the closing bracket, and says whether more follows.
-    #[inline]
+    #[inline(always)]
     fn more(&mut self, close: u8) -> Result<bool, Fault> {
         if self.take(b',') {
             Ok(true)
@@ -125,10 +134,11 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(always)]
     fn value(&mut self) -> Result<(), Fault> {
         match self.peek() {
             Some(b'{') => return self.object(),
-            Some(b'[') => return self.list(Container::List, Self::value),
+            Some(b'[') => return self.array(),
             Some(b'-' | b'0'..=b'9') => return self.number(),
             Some(b'"') => {
                 let text = self.string()?;
@@ -147,13 +157,15 @@ impl<'a> Parser<'a> {
     fn string(&mut self) -> Result<Cow<'a, [u8]>, Fault> {
         self.expect(b'"')?;
         let start = self.lexer.as_slice();
-        let mut plain = &[][..];
-        self.lexer
-            .write_until(&mut plain, |byte| matches!(byte, b'"' | b'\\' | ..0x20));
-        if self.lexer.take_next() == Some(b'"') {
+        if let (plain, [b'"', rest @ ..]) = start.split_at(run(start, ends_plain_text)) {
+            self.lexer = SliceLexer::new(rest);
             return Ok(plain.into());
         }
-        self.lexer = SliceLexer::new(start);
+        self.escaped_string()
+    }
+
+    #[cold]
+    fn escaped_string(&mut self) -> Result<Cow<'a, [u8]>, Fault> {
         let unescaped = self.lexer.str_string().map_err(Fault::new)?;
         Ok(unescaped.into_owned().into_bytes().into())
     }
@@ -165,15 +177,28 @@ impl<'a> Parser<'a> {
         Ok(key)
     }
 
+    #[inline(always)]
     fn number(&mut self) -> Result<(), Fault> {
+        // Most numbers are short, whole and positive.
+        let start = self.lexer.as_slice();
+        let (mut length, mut value) = (0, 0);
+        while let Some(digit @ b'0'..=b'9') = start.get(length).filter(|_| length < 18) {
+            value = value * 10 + u64::from(digit - b'0');
+            length += 1;
+        }
+        let ends = matches!(start.get(length), Some(b',' | b'\n' | b'}' | b']'));
+        if !ends || (length > 1 && start[0] == b'0') {
+            return self.any_number();
+        }
+        self.lexer = SliceLexer::new(&start[length..]);
+        self.writer.uint(value);
+        Ok(())
+    }
+
+    fn any_number(&mut self) -> Result<(), Fault> {
         let start = self.offset();
         let (digits, parts) = self.lexer.num_bytes().validated().map_err(Fault::new)?;
-        if parts.is_int() && digits.len() < 20 && digits[0] != b'-' {
-            let add = |sum: u64, digit: &u8| sum * 10 + u64::from(digit - b'0');
-            self.writer.uint(digits.iter().fold(0, add));
-            return Ok(());
-        }
-        let digits = str::from_utf8(digits).map_err(Fault::new)?;
+        let digits = &self.text[start..][..digits.len()];
         let whole = parts.is_int() && digits != "-0";
         if whole && let Ok(value) = digits.parse() {
             self.writer.wide_int(value);
@@ -182,13 +207,18 @@ impl<'a> Parser<'a> {
         } else if let Some(value) = digits.parse().ok().filter(|value: &f64| value.is_finite()) {
             self.writer.f64(value);
         } else {
-            self.lexer = SliceLexer::new(&self.text[start..]);
+            self.lexer = SliceLexer::new(&self.text.as_bytes()[start..]);
             return Err(Fault::new("the number is too large"));
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
+    fn array(&mut self) -> Result<(), Fault> {
+        self.list(Container::List, Self::value)
+    }
+
+    #[inline(always)]
     fn list(
         &mut self,
         container: Container,
@@ -206,6 +236,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn object(&mut self) -> Result<(), Fault> {
         let mut key = None;
         if self.open(b'{', b'}')? {
@@ -229,6 +260,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the rest of a marker, after its key.
+    #[cold]
     fn marker(&mut self, marker: Marker) -> Result<(), Fault> {
         let misused = |takes: &str| {
             let name = marker.name();

@@ -261,6 +261,15 @@ fn a_grid_of_sixteen_million_tiles() {
 }
 
 #[test]
+fn data_that_compresses_only_in_part() {
+    let hash = |n: u32| twox_hash::XxHash3_64::oneshot(&n.to_le_bytes()).to_le_bytes();
+    let noise = || serde_bytes::ByteBuf::from(Vec::from_iter((0..80_000).flat_map(hash)));
+    let state = || (noise(), "a".repeat(600_000), noise());
+    assert!(state() == load(&file_of(state(), Codec::Binary)));
+    assert!(noise() == load::<serde_bytes::ByteBuf>(&file_of(noise(), Codec::Binary)));
+}
+
+#[test]
 fn a_value_field_carries_unknown_data_unchanged() {
     let unknown = (
         shapes(),
