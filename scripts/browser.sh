@@ -12,7 +12,7 @@ trap 'rm -rf "$site"' EXIT
 export CC_wasm32_unknown_unknown=false
 games/idle-web/build.sh -q >/dev/null
 cross_cargo wasm32-unknown-unknown build -q --locked -p savekeep -p savekeep-idle-web --example first --example probe
-cargo build -q --locked --workspace --all-targets
+cargo test -q --locked --workspace --no-run  # builds the command exactly as the tests do
 
 cp "$target"/idle-web/* "$site"
 for example in first probe; do
