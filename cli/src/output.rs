@@ -116,7 +116,8 @@ pub fn file(contents: &[u8]) -> io::Result<()> {
     }
 }
 
-fn bytes(bytes: &[u8]) -> io::Result<()> {
+/// Prints bytes that hold nothing from a save, or that no terminal will show.
+pub fn bytes(bytes: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(bytes)?;
     out.flush()
@@ -139,6 +140,23 @@ pub fn note(text: impl Display) {
 
 pub fn hint(text: impl Display) {
     aside(AnsiColor::Cyan.on_default(), "hint:", text);
+}
+
+/// Asks a question. An empty answer is `default`, and the end of the input is a no.
+pub fn confirm(question: &str, default: bool) -> bool {
+    let choices = if default { "[Y/n]" } else { "[y/N]" };
+    let _ = write!(io::stderr(), "{} {choices} ", escape(question));
+    let mut answer = String::new();
+    let answered = io::stdin()
+        .read_line(&mut answer)
+        .is_ok_and(|size| size > 0);
+    if !answered || !io::stdin().is_terminal() {
+        let _ = writeln!(io::stderr());
+    }
+    match answer.trim().to_lowercase().as_str() {
+        "" => answered && default,
+        answer => ["y", "yes"].contains(&answer),
+    }
 }
 
 /// Runs `work`, and if it takes a while, shows on a terminal that it goes on. `work` may say how

@@ -41,7 +41,8 @@ impl Source {
     pub fn in_slot(saves: &Saves, slot: &SlotName, revision: Option<&EntryId>) -> Result<Self> {
         let label = format!("Reading {slot}");
         if let Some(id) = revision {
-            let file = output::progress(label, |_| saves.read_entry(slot.as_str(), id))?;
+            let file = output::progress(label, |_| saves.read_entry(slot.as_str(), id));
+            let file = file.map_err(|error| entry_failure(id, error))?;
             return Ok(Self::new(format!("{} of slot `{slot}`", entry(id)), file));
         }
         let Some((file, report)) = output::progress(label, |_| saves.read(slot.as_str()))? else {
@@ -93,6 +94,15 @@ pub fn entry(id: &EntryId) -> String {
         EntryId::Revision(number) => format!("revision {number}"),
         EntryId::Kept(name) => format!("kept copy {name}"),
     }
+}
+
+/// Blames the entry, rather than its whole slot, for being damaged.
+pub fn entry_failure(id: &EntryId, error: Error) -> Failure {
+    let Error::Damaged { slot, reason } = error else {
+        return error.into();
+    };
+    let message = format!("{} of slot `{slot}` is damaged: {reason}", entry(id));
+    Failure::try_running(message, "see which are good", format!("verify {slot}"))
 }
 
 /// Explains a slot that holds no save.

@@ -74,6 +74,21 @@ impl Store {
         Ok(())
     }
 
+    /// The store that `copy` writes to.
+    pub fn other(
+        &self,
+        backend: Option<Backend>,
+        store: Option<PathBuf>,
+        game: Option<String>,
+    ) -> Self {
+        Self {
+            backend,
+            store,
+            game: game.unwrap_or_else(|| self.game.clone()),
+            ..self.clone()
+        }
+    }
+
     /// Opens the store. That creates nothing.
     pub fn open(&self) -> Result<Saves> {
         let location = self.location()?;

@@ -22,6 +22,7 @@
 
 pub mod storage;
 
+mod copy;
 mod entry;
 mod error;
 mod events;
@@ -34,8 +35,10 @@ mod retention;
 mod saves;
 mod shelf;
 mod slot;
+mod verify;
 mod write;
 
+pub use copy::CopyOptions;
 pub use entry::{Entry, EntryId, Reason};
 pub use error::Error;
 pub use listing::{Health, SlotInfo};
@@ -44,3 +47,4 @@ pub use savekeep_format as format;
 pub use savekeep_format::{Codec, Header, Migrations, Replay, Save, SaveFile, Value};
 pub use saves::Saves;
 pub use slot::Slot;
+pub use verify::{Condition, Verdict};

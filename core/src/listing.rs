@@ -133,6 +133,12 @@ impl Place {
         })
     }
 
+    /// The kind of the slot's save or, failing that, of its newest revision.
+    pub fn kind(&self) -> Option<String> {
+        let header = self.info().and_then(|info| info.header);
+        header.or_else(|| self.newest_header())?.kind
+    }
+
     fn newest_header(&self) -> Option<Header> {
         let shelf = self.shelf().ok()?;
         let mut revisions = shelf.revisions().rev();

@@ -1,11 +1,11 @@
 //! Work on whole slots, which needs none of the game's types.
 
-use savekeep_format::SaveFile;
+use savekeep_format::{self as format, SaveFile};
 
 use crate::place::{Place, despite_conflicts};
-use crate::shelf::{Blob, Shelf};
+use crate::shelf::{self, Blob};
 use crate::storage::{Commit, Expect, HeadChange, SlotName, Stamp};
-use crate::{EntryId, Error, Reason, Report, Saves};
+use crate::{CopyOptions, EntryId, Error, Reason, Report, Saves};
 
 impl Saves {
     /// Every slot that has a save or a history, in order.
@@ -28,28 +28,69 @@ impl Saves {
         self.place(slot)?.entry(id)
     }
 
+    /// The newest revision's number, if the slot's save is that revision, with or without events.
+    /// It is not if the save is missing or damaged, was edited by hand, or came from elsewhere.
+    pub fn current_revision(&self, slot: &str) -> Result<Option<u64>, Error> {
+        let place = self.place(slot)?;
+        let (head, shelf) = (place.head()?, place.shelf()?);
+        let current = head.zip(shelf.newest_revision()).filter(|(head, newest)| {
+            let snapshot = head.bytes.get(..newest.size as usize);
+            snapshot.map(shelf::hash) == Some(newest.hash)
+        });
+        Ok(current.map(|(_, newest)| newest.number))
+    }
+
     /// Makes `file` the slot's save, as a new revision, and keeps a copy of what it replaces.
     ///
-    /// [`SaveFile::import`] reads a save file, a share code or plain JSON.
+    /// [`SaveFile::import`] reads a save file, a share code or plain JSON. A save made from plain
+    /// JSON has no kind, so it takes the slot's, and stays in the game's menu.
     pub fn import(&self, slot: &str, file: &SaveFile) -> Result<(), Error> {
         let place = self.place(slot)?;
-        if file.bytes().len() > self.size_limit() {
-            return Err(place.too_large());
+        let is_plain = file.header().edited && file.header().kind.is_none();
+        match is_plain.then(|| place.kind()).flatten() {
+            None => place.install(file),
+            Some(kind) => {
+                let labelled = file.with_kind(&kind, &self.options());
+                place.install(&labelled.map_err(|error| place.error(error))?)
+            }
         }
-        place.overwrite(&mut None, file.bytes(), |_| Ok(()), Reason::Replaced)
     }
 
     /// Makes a revision or a kept copy the slot's save again, as a new revision.
     pub fn rollback(&self, slot: &str, id: &EntryId) -> Result<(), Error> {
-        self.import(slot, &self.read_entry(slot, id)?)
+        let place = self.place(slot)?;
+        place.install(&place.entry(id)?)
     }
 
-    /// Removes a checkpoint or another kept copy.
+    /// Replaces `old`, which [`Saves::read`] gave, with `new`, as a new revision. If the game has
+    /// saved or the slot was deleted since, it fails with [`Error::Conflict`].
+    pub fn revise(&self, slot: &str, old: &SaveFile, new: &SaveFile) -> Result<(), Error> {
+        let place = self.place(slot)?;
+        place.check_size(new.bytes().len() as u64)?;
+        let mut survey = place.survey(|_| Ok(()))?;
+        let found = survey.outcome.ok().flatten();
+        let found = found.filter(|found| found.file.bytes() == old.bytes());
+        let source = found.ok_or_else(|| place.conflict())?.source;
+        survey.baseline.keep(source, Reason::Replaced);
+        place.replace(&mut survey.baseline, new.bytes()).map(drop)
+    }
+
+    /// Removes a checkpoint, another kept copy or a damaged revision. An intact revision is left to
+    /// retention, and counts as not found.
     pub fn discard(&self, slot: &str, id: &EntryId) -> Result<(), Error> {
         let place = self.place(slot)?;
-        let shelf = place.shelf()?;
-        let copies = shelf.matching(id).filter(|blob| blob.kept.is_some());
-        let remove: Vec<_> = copies.map(Blob::name).collect();
+        let mut remove = Vec::new();
+        for blob in place.shelf()?.matching(id) {
+            let is_damaged = |bytes| {
+                matches!(
+                    place.parse_blob(blob, bytes),
+                    Err(format::Error::Damaged(_))
+                )
+            };
+            if blob.kept.is_some() || place.blob(blob)?.is_some_and(is_damaged) {
+                remove.push(blob.name());
+            }
+        }
         if remove.is_empty() {
             return Err(place.not_found(Some(&EntryId::Kept(id.to_string()))));
         }
@@ -63,15 +104,16 @@ impl Saves {
     /// Copies a slot, with its history and kept copies, to a name that is not in use.
     pub fn copy(&self, from: &str, to: &str) -> Result<(), Error> {
         let (from, to) = self.two_places(from, to)?;
-        from.copy_to(&to).map(drop)
+        from.copy_to(&to, CopyOptions::default(), |_, _| ())
+            .map(drop)
     }
 
     /// Moves a slot, with its history and kept copies, to a name that is not in use. If it is
     /// interrupted, the save is under both names or under one of them.
     pub fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
         let (from, to) = self.two_places(from, to)?;
-        let copied = from.copy_to(&to)?;
-        from.delete_if(Some(copied))
+        let copied = from.copy_to(&to, CopyOptions::default(), |_, _| ())?;
+        from.delete_if(copied.head)
     }
 
     /// Removes a slot with its history and kept copies. An empty slot is no error.
@@ -89,6 +131,11 @@ impl Saves {
 }
 
 impl Place {
+    fn install(&self, file: &SaveFile) -> Result<(), Error> {
+        self.check_size(file.bytes().len() as u64)?;
+        self.overwrite(&mut None, file.bytes(), |_| Ok(()), Reason::Replaced)
+    }
+
     pub fn delete(&self) -> Result<(), Error> {
         despite_conflicts(|| self.delete_if(self.head_start(0)?.map(|head| head.stamp)))
     }
@@ -111,42 +158,5 @@ impl Place {
             ..Commit::default()
         };
         self.commit(commit).map(drop)
-    }
-
-    /// Gives the stamp of the head that it copied. The head goes last, and an interrupted copy can
-    /// be run again.
-    fn copy_to(&self, target: &Place) -> Result<Stamp, Error> {
-        let head = self.head()?.ok_or_else(|| self.not_found(None))?;
-        let (shelf, present) = (self.shelf()?, target.shelf()?);
-        let target_head = target.head()?;
-        let within = |part: &Shelf, all: &Shelf| part.0.iter().all(|blob| all.0.contains(blob));
-        let resumes = match &target_head {
-            None => within(&present, &shelf),
-            // A rename may have begun to remove this slot's history.
-            Some(copy) => {
-                copy.bytes == head.bytes && (within(&present, &shelf) || within(&shelf, &present))
-            }
-        };
-        if !resumes {
-            return Err(Error::Occupied {
-                slot: target.name.clone(),
-            });
-        }
-        let expect = Expect::Head(target_head.map(|head| head.stamp));
-        for blob in &shelf.0 {
-            if let Some(bytes) = self.blob(blob)? {
-                target.commit(Commit {
-                    expect,
-                    put: &[(blob.name(), &bytes)],
-                    ..Commit::default()
-                })?;
-            }
-        }
-        target.commit(Commit {
-            expect,
-            head: HeadChange::Set(&head.bytes),
-            ..Commit::default()
-        })?;
-        Ok(head.stamp)
     }
 }

@@ -60,7 +60,7 @@ impl Place {
         }))
     }
 
-    fn check_size(&self, size: u64) -> Result<(), Error> {
+    pub fn check_size(&self, size: u64) -> Result<(), Error> {
         if size > self.saves.size_limit() as u64 {
             return Err(self.too_large());
         }

@@ -39,6 +39,7 @@ mod value;
 
 use serde::de::DeserializeOwned;
 
+pub use edit::Change;
 pub use error::{Error, FieldError, TooLarge, TooNew, WrongKind};
 pub use file::{Encoded, EncodedEvent, EventChain, Header, SaveFile};
 pub use migrate::Migrations;

@@ -73,7 +73,7 @@ impl SaveFile {
         print(self.current_data()?, true, options)
     }
 
-    fn current_data(&self) -> Result<&Data, Error> {
+    pub(crate) fn current_data(&self) -> Result<&Data, Error> {
         match self.tail.events.len() {
             0 => Ok(&self.snapshot.data),
             events => Err(Error::HasEvents(events)),
@@ -91,17 +91,24 @@ pub(crate) fn print(data: &Data, indented: bool, options: &Options) -> Result<St
     Ok(printer.into_text())
 }
 
+pub(crate) fn parse(
+    json: &[u8],
+    options: &Options,
+    configure: fn(Parser<'_>) -> Parser<'_>,
+) -> Result<Data, Error> {
+    check_size("the file", json.len(), options.size_limit)?;
+    let text = Text::decode(json);
+    let data = configure(Parser::new(&text.text)).only_value()?;
+    text.check_up_to(text.text.len()).map(|()| data)
+}
+
 fn snapshot_of(
     json: &[u8],
     version: Option<u32>,
     options: &Options,
     configure: fn(Parser<'_>) -> Parser<'_>,
 ) -> Result<Snapshot, Error> {
-    check_size("the file", json.len(), options.size_limit)?;
-    let text = Text::decode(json);
-    let mut data = configure(Parser::new(&text.text)).only_value()?;
-    text.check_up_to(text.text.len())?;
-
+    let mut data = parse(json, options, configure)?;
     let as_version = |data: &Data| data.decode::<u32>().ok().filter(|version| *version > 0);
     let mut entries = data.entries()?.unwrap_or_default();
     let mut stated = entries.extract_if(.., |(name, _)| name == VERSION_KEY);

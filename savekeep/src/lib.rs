@@ -45,8 +45,8 @@ pub use event_log::EventLog;
 #[cfg(all(feature = "fs", not(target_os = "unknown")))]
 pub use folder::{folder_for, open, open_in};
 pub use savekeep_core::{
-    Codec, Entry, EntryId, Error, Header, Health, Migrations, Notice, Reason, Replay, Report, Save,
-    SaveFile, Saves, Slot, SlotInfo, Value, format,
+    Codec, Condition, CopyOptions, Entry, EntryId, Error, Header, Health, Migrations, Notice,
+    Reason, Replay, Report, Save, SaveFile, Saves, Slot, SlotInfo, Value, Verdict, format,
 };
 
 /// The backends, and the trait for writing another.

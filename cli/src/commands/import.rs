@@ -32,9 +32,25 @@ pub struct Import {
 impl Import {
     pub fn run(self, store: &Store, json: bool) -> Result {
         let (slot, saves) = (slot_name(&self.slot)?, store.open()?);
+        let options = saves.options();
+        let source = self.read(&options)?;
+        output::progress(format!("Writing {slot}"), |_| {
+            let mut file = source.file.clone();
+            if store.codec().is_some_and(|it| it != file.header().codec) {
+                file = file.convert(&options).map_err(|it| source.failure(it))?;
+            }
+            if let (Some(kind), None) = (&self.kind, &file.header().kind) {
+                file = file.with_kind(kind, &options).map_err(|it| source.failure(it))?;
+            }
+            Ok::<_, Failure>(saves.import(slot.as_str(), &file)?)
+        })?;
+        report_revision(store, &saves, &slot, &format!("Imported {}", source.name), json)
+    }
+
+    fn read(&self, options: &Options) -> Result<Source> {
         let (name, bytes) = (source::file_name(&self.file), source::read(&self.file)?);
         let file = output::progress(format!("Reading {name}"), |_| {
-            self.prepare(bytes, store, &saves.options())
+            SaveFile::import(bytes, self.save_version, options)
         });
         let file = file.map_err(|error| match error {
             format::Error::Damaged(_) => Failure::new(
@@ -48,31 +64,12 @@ impl Import {
             let message = format!("{name} is a save of version {}", header.version);
             return Err(Failure::new(message, "--save-version is for plain JSON"));
         }
-        if let Some(kind) = &header.kind
-            && self.kind.as_ref().is_some_and(|asked| asked != kind)
+        if let (Some(kind), Some(asked)) = (&header.kind, &self.kind)
+            && kind != asked
         {
             let message = format!("{name} is a save of kind {kind:?}");
             return Err(Failure::new(message, "--kind is for a save that has none"));
         }
-        let Source { name, file, .. } = Source::new(name, file);
-        let store_it = |_: &dyn Fn(u64, u64)| saves.import(slot.as_str(), &file);
-        output::progress(format!("Writing {slot}"), store_it)?;
-        report_revision(store, &saves, &slot, &format!("Imported {name}"), json)
-    }
-
-    fn prepare(
-        &self,
-        bytes: Vec<u8>,
-        store: &Store,
-        options: &Options,
-    ) -> Result<SaveFile, format::Error> {
-        let mut file = SaveFile::import(bytes, self.save_version, options)?;
-        if store.codec().is_some_and(|it| it != file.header().codec) {
-            file = file.convert(options)?;
-        }
-        match (&self.kind, &file.header().kind) {
-            (Some(kind), None) => file.with_kind(kind, options),
-            _ => Ok(file),
-        }
+        Ok(Source::new(name, file))
     }
 }

@@ -1,11 +1,19 @@
 //! One file a command. The comment on its arguments is its help.
 
+mod completions;
+mod copy;
+mod delete;
+mod diff;
+mod edit;
 mod export;
 #[cfg(feature = "games")]
 mod games;
+mod history;
 mod import;
 mod list;
+mod rollback;
 mod show;
+mod verify;
 
 use clap::Subcommand;
 use savekeep::storage::SlotName;
@@ -22,6 +30,14 @@ pub enum Command {
     Show(show::Show),
     Import(import::Import),
     Export(export::Export),
+    History(history::History),
+    Diff(diff::Diff),
+    Rollback(rollback::Rollback),
+    Verify(verify::Verify),
+    Edit(edit::Edit),
+    Copy(copy::Copy),
+    Delete(delete::Delete),
+    Completions(completions::Completions),
     #[cfg(feature = "games")]
     #[command(flatten)]
     Game(games::Game),
@@ -34,6 +50,14 @@ impl Command {
             Self::Show(show) => show.run(store, json),
             Self::Import(import) => import.run(store, json),
             Self::Export(export) => export.run(store),
+            Self::History(history) => history.run(store, json),
+            Self::Diff(diff) => diff.run(store, json),
+            Self::Rollback(rollback) => rollback.run(store, json),
+            Self::Verify(verify) => verify.run(store, json),
+            Self::Edit(edit) => edit.run(store, json),
+            Self::Copy(copy) => copy.run(store, json),
+            Self::Delete(delete) => delete.run(store, json),
+            Self::Completions(completions) => completions.run(),
             #[cfg(feature = "games")]
             Self::Game(game) => game.run(store),
         }
@@ -45,11 +69,11 @@ fn slot_name(word: &str) -> Result<SlotName> {
     Ok(word.parse().map_err(Error::BadName)?)
 }
 
-/// The numbers of the slot's revisions, newest first.
-fn revisions(saves: &Saves, slot: &SlotName) -> Result<impl Iterator<Item = u64> + use<>> {
+/// The slot's revisions, newest first, each with its kind.
+fn revisions(saves: &Saves, slot: &SlotName) -> Result<impl Iterator<Item = (u64, Option<String>)> + use<>> {
     let history = saves.history(slot.as_str())?.into_iter().rev();
     Ok(history.filter_map(|entry| match entry.id {
-        EntryId::Revision(number) => Some(number),
+        EntryId::Revision(number) => Some((number, entry.header.and_then(|header| header.kind))),
         EntryId::Kept(_) => None,
     }))
 }
@@ -57,7 +81,13 @@ fn revisions(saves: &Saves, slot: &SlotName) -> Result<impl Iterator<Item = u64>
 /// Reports the revision that a command has just made, and how to go back.
 fn report_revision(store: &Store, saves: &Saves, slot: &SlotName, did: &str, json: bool) -> Result {
     let mut revisions = revisions(saves, slot)?;
-    let (revision, previous) = (revisions.next().unwrap_or(0), revisions.next());
+    let (revision, kind) = revisions.next().unwrap_or_default();
+    let (previous, previous_kind) = revisions.next().unzip();
+    if let (Some(old), Some(new)) = (previous_kind.flatten(), kind)
+        && old != new
+    {
+        output::note(format!("the slot held a save of kind {old:?}, and now holds {new:?}"));
+    }
     if json {
         let report = json!({"slot": slot.as_str(), "revision": revision, "previous": previous});
         return Ok(output::json(&report)?);

@@ -21,13 +21,7 @@ impl Data {
                     _ => return Ok(None),
                 },
             };
-            let start = self.range.end - cursor.remaining();
-            cursor.skip()?;
-            let value = Data {
-                range: start..self.range.end - cursor.remaining(),
-                ..self.clone()
-            };
-            entries.push((name.to_owned(), value));
+            entries.push((name.to_owned(), self.take_value(&mut cursor)?));
         }
         Ok(Some(entries))
     }

@@ -23,11 +23,11 @@ impl Data {
             };
             rest = after.strip_prefix('.').unwrap_or(after);
         }
-        self.value_at(cursor)
+        self.take_value(&mut cursor)
     }
 
-    /// The value that one of this data's cursors is at.
-    pub fn value_at(&self, mut cursor: Cursor<'_>) -> Result<Data, Error> {
+    /// Takes the value that one of this data's cursors is at.
+    pub fn take_value(&self, cursor: &mut Cursor<'_>) -> Result<Data, Error> {
         let start = self.range.end - cursor.remaining();
         cursor.skip()?;
         Ok(Data {

@@ -7,6 +7,7 @@
 mod access;
 mod cursor;
 mod de;
+mod diff;
 mod entries;
 mod fault;
 mod find;

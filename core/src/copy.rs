@@ -1,0 +1,206 @@
+//! Copies a slot to another name or another store.
+//!
+//! The history goes first and the head last, each in a commit of its own that is then read back.
+//! Whatever the target already has is skipped, so an interrupted copy can be run again.
+
+use std::io;
+
+use savekeep_format::{self as format, Codec, SaveFile};
+
+use crate::place::Place;
+use crate::shelf::{self, Blob, Shelf};
+use crate::storage::{Commit, Expect, Head, HeadChange, Stamp};
+use crate::{Error, Reason, Saves};
+
+/// How [`Saves::copy_to`] copies. The default changes no byte and replaces nothing.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CopyOptions {
+    /// Converts each save to this codec. One that is damaged or too new is copied as it is.
+    pub codec: Option<Codec>,
+    /// Replaces a slot that is in use, with its revisions. Its save becomes a kept copy.
+    pub overwrite: bool,
+}
+
+impl Saves {
+    /// Copies a slot with its history, kept copies and events to another store, and checks what it
+    /// wrote. Says whether it wrote anything. After an interruption it can be run again.
+    ///
+    /// `progress` is told how many bytes of the history are done, and of how many.
+    pub fn copy_to(
+        &self,
+        slot: &str,
+        target: &Saves,
+        options: CopyOptions,
+        progress: impl FnMut(u64, u64),
+    ) -> Result<bool, Error> {
+        let (from, to) = (self.place(slot)?, target.place(slot)?);
+        Ok(from.copy_to(&to, options, progress)?.wrote)
+    }
+}
+
+pub(crate) struct Copied {
+    /// The source's head, as it was copied.
+    pub head: Option<Stamp>,
+    wrote: bool,
+}
+
+impl Place {
+    pub fn copy_to(
+        &self,
+        target: &Place,
+        options: CopyOptions,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<Copied, Error> {
+        let (head, shelf) = (self.head()?, self.shelf()?);
+        if head.is_none() && shelf.0.is_empty() {
+            return Err(self.not_found(None));
+        }
+        let stamp = head.as_ref().map(|head| head.stamp);
+        let head = head.map(|head| self.converted(head.bytes, options.codec));
+        let head = head.transpose()?;
+
+        let old_head = target.head()?;
+        let expect = Expect::Head(old_head.as_ref().map(|head| head.stamp));
+        let same_head = old_head.as_ref().map(|old| &old.bytes) == head.as_ref();
+        let foreign = self.foreign_blobs(&shelf, target, options.codec)?;
+        let clashes = |blob: &Blob| shelf.matching(&blob.id()).next().is_some();
+        let occupied = match old_head {
+            // More history is no obstacle: a rename may have begun to remove the source's.
+            Some(_) => !same_head || foreign.iter().any(clashes),
+            None => !foreign.is_empty(),
+        };
+        if occupied && !options.overwrite {
+            return Err(Error::Occupied {
+                slot: target.name.clone(),
+            });
+        }
+        if let Some(old_head) = old_head.filter(|_| !same_head) {
+            target.keep_replaced(old_head, &shelf)?;
+        }
+
+        let (mut wrote, mut done) = (!same_head, 0);
+        let total = shelf.0.iter().map(|blob| blob.size).sum();
+        for blob in &shelf.0 {
+            progress(done, total);
+            done += blob.size;
+            if let Some((blob, bytes)) = self.copy_of(blob, options.codec)? {
+                wrote |= target.put_checked(expect, &blob, &bytes)?;
+            }
+        }
+        // Even if it is there already: an earlier attempt may have written it, but not durably.
+        let new_stamp = target.commit(Commit {
+            expect,
+            head: head.as_deref().map_or(HeadChange::Remove, HeadChange::Set),
+            ..Commit::default()
+        })?;
+        target.check_copy(target.head()?.map(|head| head.bytes) == head)?;
+
+        let superseded = (foreign.iter()).filter(|blob| blob.kept.is_none() || clashes(blob));
+        let remove: Vec<_> = superseded.map(Blob::name).collect();
+        if options.overwrite && !remove.is_empty() {
+            wrote = true;
+            target.commit(Commit {
+                expect: Expect::Head(new_stamp),
+                remove: &remove,
+                ..Commit::default()
+            })?;
+        }
+        Ok(Copied { head: stamp, wrote })
+    }
+
+    /// The target's blobs that this copy would not have put there.
+    fn foreign_blobs(
+        &self,
+        shelf: &Shelf,
+        target: &Place,
+        codec: Option<Codec>,
+    ) -> Result<Vec<Blob>, Error> {
+        let mut foreign = target.shelf()?.0;
+        for blob in &shelf.0 {
+            let twin = |other: &Blob| (other.number, &other.kept) == (blob.number, &blob.kept);
+            let hash = match codec {
+                Some(_) if foreign.iter().any(twin) => {
+                    self.copy_of(blob, codec)?.map(|it| it.0.hash)
+                }
+                _ => Some(blob.hash),
+            };
+            foreign.retain(|other| !twin(other) || Some(other.hash) != hash);
+        }
+        Ok(foreign)
+    }
+
+    /// A blob as the target is to have it, or `None` if another writer has just removed it.
+    fn copy_of(&self, blob: &Blob, codec: Option<Codec>) -> Result<Option<(Blob, Vec<u8>)>, Error> {
+        let Some(mut bytes) = self.blob(blob)? else {
+            return Ok(None);
+        };
+        let mut blob = blob.clone();
+        // A new hash would pass off a changed copy as a good one.
+        let unchanged = codec.is_some() && shelf::hash(&bytes) == blob.hash;
+        if unchanged && blob.reason() != Some(Reason::Damaged) {
+            bytes = self.converted(bytes, codec)?;
+            (blob.hash, blob.size) = (shelf::hash(&bytes), bytes.len() as u64);
+        }
+        Ok(Some((blob, bytes)))
+    }
+
+    /// The save in `codec`, unless some of it cannot be read and so would be lost.
+    fn converted(&self, bytes: Vec<u8>, codec: Option<Codec>) -> Result<Vec<u8>, Error> {
+        let Some(codec) = codec else { return Ok(bytes) };
+        let file = match self.parse(bytes.clone()) {
+            Ok(file) if file.header().codec != codec && file.dropped_bytes() == 0 => file,
+            _ => return Ok(bytes),
+        };
+        drop(bytes);
+        let mut options = self.saves.options();
+        options.codec = codec;
+        let convert = || {
+            let copy = self.parse(file.convert(&options)?.bytes().to_vec())?;
+            let same = file.diff(&copy)?.is_empty() && file.events().eq(copy.events());
+            Ok((copy, same))
+        };
+        let (copy, same) = convert().map_err(|error| self.error(error))?;
+        self.check_copy(same)?;
+        Ok(copy.bytes().to_vec())
+    }
+
+    /// Keeps the head that a copy is about to replace, after the kept copies that are `incoming`.
+    fn keep_replaced(&self, head: Head, incoming: &Shelf) -> Result<(), Error> {
+        let file = self.parse(head.bytes.clone());
+        let reason = match file.as_ref().map(SaveFile::dropped_bytes) {
+            Ok(0) => Reason::Replaced,
+            Err(error @ format::Error::TooNew(_)) => return Err(self.error(error.clone())),
+            _ => Reason::Damaged,
+        };
+        let mut shelf = self.shelf()?;
+        let newest = |shelf: &Shelf| shelf.kept().next_back().map_or(0, |blob| blob.number);
+        let (stored, mut blob) = (shelf.0.len(), shelf.add_copy(reason, &head.bytes));
+        if shelf.0.len() > stored {
+            blob.number = blob.number.max(newest(incoming) + 1);
+        }
+        let expect = Expect::Head(Some(head.stamp));
+        self.put_checked(expect, &blob, &head.bytes).map(drop)
+    }
+
+    /// Stores a blob unless it is there already, and says whether it did.
+    fn put_checked(&self, expect: Expect, blob: &Blob, bytes: &[u8]) -> Result<bool, Error> {
+        let is_there = || Ok::<_, Error>(self.blob(blob)?.is_some_and(|there| there == bytes));
+        if is_there()? {
+            return Ok(false);
+        }
+        self.commit(Commit {
+            expect,
+            put: &[(blob.name(), bytes)],
+            ..Commit::default()
+        })?;
+        self.check_copy(is_there()?).map(|()| true)
+    }
+
+    fn check_copy(&self, same: bool) -> Result<(), Error> {
+        let message = "the copy reads back differently from the original";
+        same.then_some(()).ok_or_else(|| Error::Io {
+            slot: self.name.clone(),
+            cause: io::Error::new(io::ErrorKind::InvalidData, message).into(),
+        })
+    }
+}
