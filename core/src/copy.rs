@@ -175,6 +175,9 @@ impl Place {
         let mut shelf = self.shelf()?;
         let newest = |shelf: &Shelf| shelf.kept().next_back().map_or(0, |blob| blob.number);
         let (stored, mut blob) = (shelf.0.len(), shelf.add_copy(reason, &head.bytes));
+        if incoming.matching(&blob.id()).next().is_some() {
+            return Ok(());
+        }
         if shelf.0.len() > stored {
             blob.number = blob.number.max(newest(incoming) + 1);
         }

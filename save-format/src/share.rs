@@ -28,12 +28,12 @@ impl SaveFile {
         let text = significant(text);
         let (_, code) = text.split_once(OPEN).ok_or_else(|| {
             Error::Damaged(format!(
-                "the share code is cut short: it starts with `{OPEN}`"
+                "the share code is cut short: it should start with `{OPEN}`"
             ))
         })?;
         let (digits, _) = code.split_once(CLOSE).ok_or_else(|| {
             Error::Damaged(format!(
-                "the share code is cut short: it ends with `{CLOSE}`"
+                "the share code is cut short: it should end with `{CLOSE}`"
             ))
         })?;
         let mut bytes = BASE64_STANDARD_NO_PAD.decode(digits).unwrap_or_default();

@@ -56,7 +56,8 @@ impl Copy {
             ));
         }
         // A target that cannot be used is one error, not one for each slot.
-        target.names()?;
+        let unusable = |error| Failure::new(error, "check the store that --to-store names");
+        target.names().map_err(unusable)?;
 
         let options = CopyOptions {
             codec: store.codec(),

@@ -88,7 +88,12 @@ impl Diff {
 
     fn sides_in(&self, store: &Store, slot: &SlotName) -> Result<[Source; 2]> {
         let saves = store.open()?;
-        let read = |id: Option<&EntryId>| Source::in_slot(&saves, slot, id);
+        let read = |id: Option<&EntryId>| {
+            let source = Source::in_slot(&saves, slot, id)?;
+            let id = id.cloned().or(source.recovered_from.map(EntryId::Revision));
+            let name = id.as_ref().map_or("the current save".into(), source::entry);
+            Ok(Source { name, ..source })
+        };
         let side =
             |word: &Path| as_entry(word).map_or_else(|| Source::loose(word), |id| read(Some(&id)));
         Ok(match (&self.a, &self.b) {
@@ -99,7 +104,8 @@ impl Diff {
                 let current = read(None)?;
                 let newest = saves.current_revision(slot.as_str())?;
                 let newest = current.recovered_from.or(newest).unwrap_or(u64::MAX);
-                let Some((before, _)) = revisions(&saves, slot)?.find(|it| it.0 < newest) else {
+                let mut numbers = revisions(&saves, slot)?.into_iter().map(|it| it.0);
+                let Some(before) = numbers.find(|number| *number < newest) else {
                     let message = format!("slot `{slot}` has no earlier revision to compare with");
                     let command = format!("diff {slot} FILE");
                     return Err(Failure::try_running(message, "name a file", command));

@@ -40,11 +40,19 @@ impl Import {
                 file = file.convert(&options).map_err(|it| source.failure(it))?;
             }
             if let (Some(kind), None) = (&self.kind, &file.header().kind) {
-                file = file.with_kind(kind, &options).map_err(|it| source.failure(it))?;
+                file = file
+                    .with_kind(kind, &options)
+                    .map_err(|it| source.failure(it))?;
             }
             Ok::<_, Failure>(saves.import(slot.as_str(), &file)?)
         })?;
-        report_revision(store, &saves, &slot, &format!("Imported {}", source.name), json)
+        report_revision(
+            store,
+            &saves,
+            &slot,
+            &format!("Imported {}", source.name),
+            json,
+        )
     }
 
     fn read(&self, options: &Options) -> Result<Source> {

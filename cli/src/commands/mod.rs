@@ -17,7 +17,7 @@ mod verify;
 
 use clap::Subcommand;
 use savekeep::storage::SlotName;
-use savekeep::{EntryId, Error, Saves};
+use savekeep::{Entry, EntryId, Error, Saves};
 use serde_json::json;
 
 use crate::failure::Result;
@@ -69,31 +69,38 @@ fn slot_name(word: &str) -> Result<SlotName> {
     Ok(word.parse().map_err(Error::BadName)?)
 }
 
-/// The slot's revisions, newest first, each with its kind.
-fn revisions(saves: &Saves, slot: &SlotName) -> Result<impl Iterator<Item = (u64, Option<String>)> + use<>> {
+/// The slot's revisions with their numbers, newest first.
+fn revisions(saves: &Saves, slot: &SlotName) -> Result<Vec<(u64, Entry)>> {
     let history = saves.history(slot.as_str())?.into_iter().rev();
-    Ok(history.filter_map(|entry| match entry.id {
-        EntryId::Revision(number) => Some((number, entry.header.and_then(|header| header.kind))),
+    let numbered = history.filter_map(|entry| match entry.id {
+        EntryId::Revision(number) => Some((number, entry)),
         EntryId::Kept(_) => None,
-    }))
+    });
+    Ok(numbered.collect())
 }
 
 /// Reports the revision that a command has just made, and how to go back.
 fn report_revision(store: &Store, saves: &Saves, slot: &SlotName, did: &str, json: bool) -> Result {
-    let mut revisions = revisions(saves, slot)?;
-    let (revision, kind) = revisions.next().unwrap_or_default();
-    let (previous, previous_kind) = revisions.next().unzip();
-    if let (Some(old), Some(new)) = (previous_kind.flatten(), kind)
-        && old != new
-    {
-        output::note(format!("the slot held a save of kind {old:?}, and now holds {new:?}"));
-    }
+    let revisions = revisions(saves, slot)?;
+    let number = |age: usize| revisions.get(age).map(|(number, _)| *number);
     if json {
-        let report = json!({"slot": slot.as_str(), "revision": revision, "previous": previous});
+        let report = json!({"slot": slot.as_str(), "revision": number(0), "previous": number(1)});
         return Ok(output::json(&report)?);
     }
-    output::line(format!("{did} as revision {revision} of slot `{slot}`."))?;
-    if let Some(previous) = previous {
+    output::line(match number(0) {
+        Some(revision) => format!("{did} as revision {revision} of slot `{slot}`."),
+        None => format!("{did} in slot `{slot}`."),
+    })?;
+    let [(_, new), (previous, old), ..] = &revisions[..] else {
+        return Ok(());
+    };
+    let kind = |entry: &Entry| entry.header.as_ref()?.kind.clone();
+    if let Some((old, new)) = kind(old).zip(kind(new)).filter(|(old, new)| old != new) {
+        output::note(format!(
+            "the slot held a save of kind {old:?}, and now holds {new:?}"
+        ));
+    }
+    if (&old.header, old.size) != (&new.header, new.size) {
         let command = store.command(&format!("rollback {slot} {previous}"));
         output::hint(format!("to go back: {command}"));
     }

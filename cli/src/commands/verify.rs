@@ -79,7 +79,7 @@ fn check_file(path: &Path) -> Result<Report> {
     let (name, bytes) = (source::file_name(path), source::read(path)?);
     let parse = |_: &dyn Fn(u64, u64)| SaveFile::parse(bytes, &Options::default());
     let condition = Condition::of(&output::progress(format!("Checking {name}"), parse));
-    let copies = vec![Finding::new("current", &condition, None)];
+    let copies = vec![Finding::new("file", &condition, None)];
     Ok(Report::new(name, copies))
 }
 
@@ -115,7 +115,10 @@ fn findings(store: &Store, saves: &Saves, slot: &SlotName, verdict: &Verdict) ->
         // A rollback would lose the good events too. Writing the save again drops only the rest.
         Some(condition @ Condition::EventsDropped(_)) => {
             let read = saves.read(slot.as_str()).ok().flatten();
-            let codec = words::codec(read.map(|(file, _)| file.header().codec).unwrap_or_default());
+            let codec = words::codec(
+                read.map(|(file, _)| file.header().codec)
+                    .unwrap_or_default(),
+            );
             let export = store.command(&format!("export {slot} --format {codec}"));
             let import = store.command(&format!("import {slot} -"));
             Finding::new("current", condition, Some(format!("{export} | {import}")))
@@ -166,13 +169,15 @@ fn print(report: &Report) -> std::io::Result<()> {
         _ => vec![name, span(BAD, words::count(unsound, "problem")), checked],
     }];
     for finding in report.copies.iter().filter(|it| it.remarkable) {
-        let name = match finding.id.parse() {
-            Ok(id) if finding.id != "current" => source::entry(&id),
-            _ => "current save".into(),
+        let name = match &*finding.id {
+            "file" => String::new(),
+            "current" => "current save: ".into(),
+            id if id.parse::<u64>().is_ok() => format!("revision {id}: "),
+            id => format!("kept copy {id}: "),
         };
         let style = if finding.sound { ODD } else { BAD };
         lines.push(vec![
-            plain(format!("  {name}: ")),
+            plain(format!("  {name}")),
             span(style, &finding.condition),
         ]);
         let mend = finding.mend.iter();

@@ -2,7 +2,13 @@
 
 #[cfg(feature = "games")]
 mod crypt;
+mod habits;
+#[cfg(feature = "games")]
+mod idle;
 #[cfg(feature = "games")]
 mod mud;
 mod pairs;
+mod quest;
 mod sandbox;
+#[cfg(unix)]
+mod transcripts;

@@ -1,6 +1,7 @@
 //! The format's promises, through its public API.
 
 mod bytes;
+mod doctor;
 mod editing;
 mod limits;
 mod plain;

@@ -3,6 +3,7 @@
 mod autosave;
 mod clocks;
 mod damage;
+mod doctor;
 mod events;
 mod failed_writes;
 mod menus;
