@@ -22,6 +22,7 @@
 
 pub mod storage;
 
+mod baseline;
 mod copy;
 mod entry;
 mod error;

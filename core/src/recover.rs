@@ -2,8 +2,8 @@
 
 use savekeep_format::{self as format, SaveFile};
 
+use crate::baseline::{Baseline, Source};
 use crate::place::Place;
-use crate::write::{Baseline, Source};
 use crate::{Error, Notice, Reason, Report};
 
 /// What a look at a slot found.

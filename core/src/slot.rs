@@ -5,10 +5,10 @@ use std::time::SystemTime;
 use savekeep_format::{self as format, Decoded, Encoded, Save, SaveFile, Schema};
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
+use crate::baseline::Baseline;
 use crate::events::Appending;
 use crate::place::Place;
 use crate::storage::SlotName;
-use crate::write::Baseline;
 use crate::{EntryId, Error, Notice, Reason, Report, Saves, shelf};
 
 /// A handle on one slot, for states of type `T`.

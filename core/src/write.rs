@@ -3,129 +3,15 @@
 //! Whatever must not be lost is made durable in commits of its own before the head is touched.
 
 use std::borrow::Cow;
-use std::hash::Hasher;
 
 use savekeep_format::{self as format, SaveFile};
-use twox_hash::XxHash3_64;
 
+use crate::baseline::{Baseline, Doubt, Known, Origin, Source};
 use crate::place::{Place, despite_conflicts};
 use crate::retention;
 use crate::shelf::{self, Blob, Shelf};
-use crate::storage::{Commit, Expect, Head, HeadChange, Stamp};
+use crate::storage::{Commit, Head, HeadChange, Stamp};
 use crate::{EntryId, Error, Reason};
-
-/// What a writer knows of a slot.
-pub(crate) struct Baseline {
-    head: Option<Known>,
-    origin: Origin,
-    /// What to copy aside before the head is replaced.
-    to_keep: Vec<(Source, Reason)>,
-    /// The writes since the last good one that may have changed the head, or may yet on a server.
-    doubts: Vec<Doubt>,
-}
-
-struct Known {
-    stamp: Stamp,
-    size: usize,
-    /// Has taken in the whole head, and takes in each append.
-    hasher: XxHash3_64,
-}
-
-#[derive(PartialEq)]
-enum Origin {
-    /// This writer made the head, so the history already has its snapshot.
-    Own,
-    /// The head is a save, or is missing, and the history may not agree with it.
-    Found,
-    /// The head is damaged, and does not belong in the history.
-    Spoiled,
-}
-
-enum Doubt {
-    Set { hash: u64 },
-    Append(Vec<u8>),
-}
-
-#[derive(Clone)]
-pub(crate) enum Source {
-    Head,
-    Blob(Blob),
-}
-
-impl Known {
-    fn new(stamp: Stamp, bytes: &[u8]) -> Self {
-        let mut hasher = XxHash3_64::new();
-        hasher.write(bytes);
-        Self {
-            stamp,
-            size: bytes.len(),
-            hasher,
-        }
-    }
-
-    fn hash(&self) -> u64 {
-        self.hasher.finish()
-    }
-}
-
-impl Baseline {
-    pub fn new(head: Option<&Head>) -> Self {
-        Self {
-            head: head.map(|head| Known::new(head.stamp, &head.bytes)),
-            origin: Origin::Found,
-            to_keep: Vec::new(),
-            doubts: Vec::new(),
-        }
-    }
-
-    pub fn keep(&mut self, source: Source, reason: Reason) {
-        self.to_keep.push((source, reason));
-    }
-
-    pub fn head_is_spoiled(&mut self) {
-        self.origin = Origin::Spoiled;
-    }
-
-    pub fn head_size(&self) -> usize {
-        self.head.as_ref().map_or(0, |head| head.size)
-    }
-
-    pub fn is_in_doubt(&self) -> bool {
-        !self.doubts.is_empty()
-    }
-
-    fn expect(&self) -> Expect {
-        Expect::Head(self.head.as_ref().map(|head| head.stamp))
-    }
-
-    /// Accepts `current` if it has the known bytes under whatever stamp, or is this writer's own
-    /// unconfirmed work.
-    fn accept(&mut self, current: Option<&Head>) -> bool {
-        let Some(current) = current else {
-            return self.head.is_none();
-        };
-        let now = Known::new(current.stamp, &current.bytes);
-        let known = self.head.as_ref();
-        let unchanged = known.is_some_and(|known| known.hash() == now.hash());
-        let own = self.doubts.iter().any(|doubt| match doubt {
-            Doubt::Set { hash } => *hash == now.hash(),
-            Doubt::Append(attempt) => known.is_some_and(|known| {
-                let parts = current.bytes.split_at_checked(known.size);
-                parts.is_some_and(|(old, added)| {
-                    attempt.starts_with(added) && shelf::hash(old) == known.hash()
-                })
-            }),
-        });
-        if own {
-            self.origin = Origin::Own;
-            self.to_keep.clear();
-        }
-        if own || unchanged {
-            self.head = Some(now);
-        }
-        own || unchanged
-    }
-}
 
 impl Place {
     /// Makes `bytes` the head and the newest revision. Gives the copies that it kept aside.
@@ -273,9 +159,7 @@ impl Place {
         let (stamp, head) = result?
             .zip(baseline.head.as_mut())
             .ok_or_else(|| self.conflict())?;
-        head.stamp = stamp;
-        head.size += bytes.len();
-        head.hasher.write(bytes);
+        head.extend(stamp, bytes);
         Ok(())
     }
 

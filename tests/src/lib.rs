@@ -48,3 +48,16 @@ impl Replay for Counter {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/durability.md")]
 struct DurabilityPage;
+
+/// Makes every snippet in the manual a doctest.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/slots.md")]
+    struct Slots;
+    #[doc = include_str!("../../docs/migrations.md")]
+    struct Migrations;
+    #[doc = include_str!("../../docs/autosave-and-events.md")]
+    struct AutosaveAndEvents;
+}

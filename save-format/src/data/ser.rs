@@ -422,3 +422,20 @@ impl ser::SerializeMap for Map<'_> {
         Ok(())
     }
 }
+
+#[test]
+fn only_what_serde_may_lose_makes_a_release_build_read_back() {
+    #[derive(serde::Serialize)]
+    struct Flat {
+        gold: u64,
+        #[serde(flatten)]
+        rest: std::collections::BTreeMap<&'static str, u8>,
+    }
+    let flat = |key| Flat {
+        gold: u64::MAX,
+        rest: [(key, 1)].into(),
+    };
+    assert!(!encode(&[flat("mana"), flat("mana")]).unwrap().1);
+    assert!(encode(&flat("gold")).unwrap().1);
+    assert!(encode(&1_u128).unwrap().1 && encode(&1_i128).unwrap().1);
+}

@@ -58,7 +58,11 @@ mod enabled {
             end += length;
         }
         data.truncate(end);
-        data.extend(lengths.iter().flat_map(|length| (*length as u32).to_le_bytes()));
+        data.extend(
+            lengths
+                .iter()
+                .flat_map(|length| (*length as u32).to_le_bytes()),
+        );
         true
     }
 

@@ -69,6 +69,10 @@ pub(super) fn read(file: &[u8]) -> Result<(Snapshot, Tail), Error> {
         // White space and escapes are not edits, so compare as it would have been written.
         let limit = file.len().saturating_mul(64);
         header.edited |= !fields.print(limit).is_ok_and(|document| matches(&document));
+        // One brace too many ends the document early, and must not pass for a torn event.
+        if header.edited && parser.peek().is_some_and(|next| next != b'{') {
+            return Err(parser.error("expected an event or the end of the text"));
+        }
     }
 
     let start = u64::from_str_radix(&stated, 16).unwrap_or(0);
@@ -109,7 +113,7 @@ impl Fields {
     fn before(start: &[u8], size: u64, keys: &[&str]) -> Result<Self, Error> {
         let text = Text::decode(start).text;
         let fields = Self(Parser::new(&text).fields(|key| keys.contains(&key))?);
-        if start.len() as u64 == size && fields.find(SEAL_KEY).is_err() {
+        if start.len() as u64 == size && fields.header().is_err() {
             return Parser::new(&text).fields(|_| false).map(Self);
         }
         Ok(fields)

@@ -92,6 +92,13 @@ fn a_syntax_error_names_its_line_and_column() {
 }
 
 #[test]
+fn a_brace_too_many_is_a_syntax_error_and_not_a_shorter_save() {
+    let text = json_of(BTreeMap::from([("a".to_owned(), 1), ("b".to_owned(), 2)]));
+    let error = parse(text.replace("\"a\": 1,", "\"a\": 1},")).unwrap_err();
+    assert!(error.to_string().starts_with("line "), "{error}");
+}
+
+#[test]
 fn text_in_a_legacy_code_page_is_refused_rather_than_garbled() {
     let latin1: Vec<u8> = json_of(state()).chars().map(|c| c as u8).collect();
     let error = parse(latin1).unwrap_err().to_string();

@@ -96,7 +96,8 @@ fn small_files_that_claim_or_expand_to_huge_sizes_are_refused() {
     // Real zstd frames, each a quarter MiB of zeros in two run-length blocks.
     let block = b"\x28\xb5\x2f\xfd\0\x38\x02\0\x10\0\x03\0\x10\0";
     let bomb = |blocks: usize, claimed: u64| {
-        let mut sealed = Sealed::around([block.repeat(blocks), [14, 0, 0, 0].repeat(blocks)].concat());
+        let mut sealed =
+            Sealed::around([block.repeat(blocks), [14, 0, 0, 0].repeat(blocks)].concat());
         sealed.expanded = Some(claimed);
         parse(sealed.bytes()).unwrap_err()
     };

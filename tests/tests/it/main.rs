@@ -9,6 +9,7 @@ mod failed_writes;
 mod menus;
 mod mishaps;
 mod play;
+mod released;
 mod round_trips;
 mod slot_table;
 mod sync_tools;
