@@ -10,7 +10,10 @@ use crate::timing::scratch;
 pub fn run() {
     println!("\n## peak memory beyond the state, against the uncompressed save\n");
     // A million entities as JSON are past the default size limit.
-    for (name, codec, most) in [("binary", Codec::Binary, 1_000_000), ("json", Codec::Json, 500_000)] {
+    for (name, codec, most) in [
+        ("binary", Codec::Binary, 1_000_000),
+        ("json", Codec::Json, 500_000),
+    ] {
         for entities in [most / 10, most] {
             let mut options = savekeep::format::Options::from(codec);
             options.compress = false;

@@ -33,7 +33,10 @@ pub fn compare<T: State>(title: &str, state: &T, peers: &[Peer<T>]) -> Vec<Row> 
     // The large world as JSON is past the default size limit.
     let ours = [
         ("Savekeep", files.clone()),
-        ("Savekeep, JSON", files.with_codec(Codec::Json).with_size_limit(1 << 30)),
+        (
+            "Savekeep, JSON",
+            files.with_codec(Codec::Json).with_size_limit(1 << 30),
+        ),
         ("Savekeep, SQLite", sqlite),
     ];
     let saved = Saved(state.clone());

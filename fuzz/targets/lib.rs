@@ -61,7 +61,8 @@ pub fn exercise(file: &SaveFile) {
 /// Puts `input` in a binary file with correct checksums, which a fuzzer would never guess. Its
 /// first byte picks the part to fill: the data, the compressed data, the header or an event.
 pub fn sealed(input: &[u8]) -> Vec<u8> {
-    const HEADER: &[u8] = b"\xfb\x04\x82id\x811\x87version\x01\x8bsaved_at_ms\0\x89played_ms\0\0\x01\0\0\0";
+    const HEADER: &[u8] =
+        b"\xfb\x04\x82id\x811\x87version\x01\x8bsaved_at_ms\0\x89played_ms\0\0\x01\0\0\0";
     const NULL: &[u8] = b"\xe8\0\x01\0\0\0";
     let Some((mode, part)) = input.split_first() else {
         return Vec::new();
@@ -71,7 +72,12 @@ pub fn sealed(input: &[u8]) -> Vec<u8> {
     let (header, body, expanded, event) = match mode % 5 {
         0 => (HEADER, part, vec![0], None),
         1 => (HEADER, &bare[..], vec![0], None),
-        2 => (HEADER, part, [vec![1], number((mode / 5).into())].concat(), None),
+        2 => (
+            HEADER,
+            part,
+            [vec![1], number((mode / 5).into())].concat(),
+            None,
+        ),
         3 => (part, NULL, vec![0], None),
         _ => (HEADER, NULL, vec![0], Some(&bare)),
     };

@@ -79,7 +79,7 @@ fn a_header_is_kept_small() {
     }
 }
 
-/// `.ci/run` runs this under a 256 MB cap on memory.
+/// `scripts/memory-cap.sh` runs this under a 256 MB cap on memory.
 #[test]
 fn small_files_that_claim_or_expand_to_huge_sizes_are_refused() {
     let huge = [0xef, 0, 0, 0, 0, 0, 1, 0, 0];
