@@ -109,7 +109,11 @@ fn snapshot_of(
     configure: fn(Parser<'_>) -> Parser<'_>,
 ) -> Result<Snapshot, Error> {
     let mut data = parse(json, options, configure)?;
-    let as_version = |data: &Data| data.decode::<u32>().ok().filter(|version| *version > 0);
+    // By way of a float, since some programs write 2 as 2.0.
+    let as_version = |data: &Data| {
+        let number = data.decode::<f64>().ok()?;
+        Some(number as u32).filter(|version| *version > 0 && f64::from(*version) == number)
+    };
     let mut entries = data.entries()?.unwrap_or_default();
     let mut stated = entries.extract_if(.., |(name, _)| name == VERSION_KEY);
     let (stated, again) = (stated.next(), stated.count() > 0);

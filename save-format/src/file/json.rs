@@ -98,13 +98,17 @@ pub(super) fn read_thumbnail(start: &[u8], size: u64) -> Result<Option<Vec<u8>>,
 /// Whether this is one of our documents, damaged or not, rather than plain JSON.
 pub(super) fn has_envelope(file: &[u8]) -> bool {
     let text = Text::decode(file).text;
-    let keys = [FORMAT_KEY, SEAL_KEY];
-    if !keys.iter().all(|key| text.contains(&format!("\"{key}\""))) {
+    // Any one of them may have been deleted by hand.
+    let has_two = |has: &dyn Fn(&str) -> bool| {
+        let keys = [FORMAT_KEY, SEAL_KEY, CHECKSUM_KEY];
+        keys.into_iter().filter(|key| has(key)).nth(1).is_some()
+    };
+    if !has_two(&|key| text.contains(&format!("\"{key}\""))) {
         return false;
     }
     // A syntax error is the same error either way.
     let fields = Parser::new(&text).fields(|_| false).map(Fields);
-    fields.is_ok_and(|fields| keys.iter().all(|key| fields.find(key).is_ok()))
+    fields.is_ok_and(|fields| has_two(&|key| fields.find(key).is_ok()))
 }
 
 impl Fields {
@@ -140,7 +144,8 @@ impl Fields {
     }
 
     fn header(&self) -> Result<Header, Error> {
-        let format = self.get(FORMAT_KEY).map_err(|_| super::not_a_save())?;
+        self.find(FORMAT_KEY).map_err(|_| super::not_a_save())?;
+        let format = self.get(FORMAT_KEY)?;
         let kind = self.get::<String>("kind").ok();
         let id = self.get::<String>("id")?;
         let expected = seal(format, &id, self.get("version")?, kind.as_deref());

@@ -96,9 +96,13 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn expected(&mut self, what: impl Display) -> Fault {
-        match self.peek() {
-            Some(_) => Fault::new(format_args!("expected {what}")),
-            None => Fault::new(format_args!("the text ends early, before {what}")),
+        if self.peek().is_none() {
+            return Fault::new(format_args!("the text ends early, before {what}"));
+        }
+        let (before, rest) = self.text.as_bytes().split_at(self.offset());
+        match likely_mistake(before, rest) {
+            Some(mistake) => Fault::new(format_args!("expected {what} ({mistake})")),
+            None => Fault::new(format_args!("expected {what}")),
         }
     }
 
@@ -313,6 +317,28 @@ impl<'a> Parser<'a> {
             (0..=inner).try_for_each(|_| self.writer.wrap_in_some(start))
         })
     }
+}
+
+/// Names what people and other programs often write in JSON, and JSON does not allow.
+fn likely_mistake(before: &[u8], rest: &[u8]) -> Option<&'static str> {
+    let starts = |starts: &[&str]| starts.iter().any(|it| rest.starts_with(it.as_bytes()));
+    Some(
+        if starts(&["}", "]"]) && before.trim_ascii_end().ends_with(b",") {
+            "JSON allows no comma after the last item"
+        } else if starts(&["//", "/*", "#"]) {
+            "JSON allows no comments"
+        } else if starts(&["NaN", "Infinity"]) {
+            r#"write {"$float": "NaN"}, or "inf" or "-inf" in its place"#
+        } else if starts(&["'", "\u{201c}", "\u{201d}"]) {
+            "text goes in straight double quotes"
+        } else if starts(&["```"]) {
+            "remove the ``` lines"
+        } else if starts(&["\u{fffd}", "\0"]) {
+            "this is not text"
+        } else {
+            return None;
+        },
+    )
 }
 
 pub(super) fn syntax_error(text: &[u8], offset: usize, reason: impl Display) -> Error {

@@ -43,6 +43,12 @@ fn the_version_comes_from_save_version_then_version_then_one() {
             r#"{"save_version":1,"version":"1.2"}"#,
         ),
         (r#"{"version":0}"#, 1, r#"{"save_version":1,"version":0}"#),
+        (
+            r#"{"version":3.0}"#,
+            3,
+            r#"{"save_version":3,"version":3.0}"#,
+        ),
+        (r#"{"save_version":2.0}"#, 2, r#"{"save_version":2}"#),
         ("[1]", 1, "[1]"),
         (r#"["savekeep(AA)"]"#, 1, r#"["savekeep(AA)"]"#),
     ] {
@@ -83,15 +89,40 @@ fn an_integer_beyond_64_bits_loads_as_a_float() {
 fn what_is_not_json_says_where() {
     for (json, error) in [
         ("", "line 1, column 1: the text ends early, before a value"),
-        ("{\"é\":1,}", "line 1, column 8: expected `\"`"),
+        ("{\"é\":1,2", "line 1, column 8: expected `\"`"),
         ("[1\n 2]", "line 2, column 2: expected `,` or `]`"),
         ("[01]", "line 1, column 3: expected `,` or `]`"),
-        ("[NaN]", "line 1, column 2: expected a value"),
+        ("[nil]", "line 1, column 2: expected a value"),
         ("[1e999]", "line 1, column 2: the number is too large"),
         ("{} {}", "line 1, column 4: expected the end of the text"),
         ("\"a", "line 1, column 3: unterminated string"),
     ] {
         assert_eq!(import(json).unwrap_err().to_string(), error);
+    }
+}
+
+#[test]
+fn common_mistakes_are_named() {
+    for (json, cause) in [
+        ("{\"a\": [1,\n]}", "no comma after the last"),
+        ("{\"a\": 1,}", "no comma after the last"),
+        ("{\"a\": 1 // gold\n}", "no comments"),
+        ("[NaN]", "$float"),
+        ("{\u{201c}a\u{201d}: 1}", "straight double quotes"),
+        ("```json\n{}\n```", "remove the ```"),
+    ] {
+        let error = import(json).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_save_that_lost_a_line_of_its_envelope_is_not_taken_for_plain_json() {
+    let save = file_of(5, Codec::Json);
+    for key in ["\"savekeep\"", "\"checksum\"", "\"seal\""] {
+        let lines = str::from_utf8(save.bytes()).unwrap().lines();
+        let text: String = lines.filter(|line| !line.contains(key)).collect();
+        assert!(import(&text).is_err(), "{key}");
     }
 }
 
