@@ -50,7 +50,10 @@ impl Failure {
             format::Error::NoSuchPath(_) => "spell a path like `player.items[3].name`",
             format::Error::TooNew(_) => "use a newer release of savekeep",
             format::Error::TooLarge(_) => "check that this is the right file",
-            _ => "mend the file in a text editor if it is JSON, or get another copy of it",
+            _ => {
+                "a JSON save can be mended in a text editor; plain JSON and share codes go through \
+                 `savekeep import`"
+            }
         };
         Self::new(format!("{name}: {error}"), hint)
     }
@@ -106,7 +109,9 @@ impl From<Error> for Failure {
             Error::TooLarge { .. } => advise("check that this is the right file"),
             Error::Uncertain { slot, .. } => run("see what it holds", &format!("verify {slot}")),
             Error::BadName(_) => advise("choose a name such as `main` or `slot-2`"),
-            _ => advise("check that --store or --game names a store that you may read and write"),
+            _ => advise(
+                "check that --store or --game names a save folder or database that you may use",
+            ),
         }
     }
 }
