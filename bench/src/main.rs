@@ -1,6 +1,7 @@
 //! Runs Savekeep, with default settings, beside its peers, and prints the ratios.
 
 mod chart;
+mod cli;
 mod events;
 mod inputs;
 mod memory;
@@ -24,6 +25,9 @@ struct Arguments {
     /// Draw the world's times as an SVG chart here.
     #[arg(long)]
     chart: Option<PathBuf>,
+    /// Also time this build of the `savekeep` command.
+    #[arg(long)]
+    cli: Option<PathBuf>,
     /// Report the best time instead of the median, on a busy machine.
     #[arg(long)]
     best: bool,
@@ -46,6 +50,7 @@ enum Part {
     Listing,
     Memory,
     Idle,
+    Cli,
 }
 
 fn main() {
@@ -85,6 +90,7 @@ fn main() {
             Part::Events => events::run(),
             Part::Listing => small::listing(),
             Part::Memory => memory::run(),
+            Part::Cli => arguments.cli.as_deref().into_iter().for_each(cli::run),
             Part::Idle => small::a_year_away(),
         }
     }

@@ -34,8 +34,14 @@ impl<'a, 'de> Items<'a, 'de> {
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
+// On the reference, because serde's own impl for references does not always inline.
+impl<'de> de::SeqAccess<'de> for &mut Items<'_, 'de> {
     type Error = Fault;
+
+    #[inline(always)]
+    fn next_element<T: de::Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next_element_seed(std::marker::PhantomData)
+    }
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(

@@ -82,19 +82,20 @@ impl<'a> Cursor<'a> {
     }
 
     // The `try_` readers are the quick paths for a type that knows what comes next. Each takes the
-    // next value if it is of that sort, and otherwise leaves it for `token`.
+    // next value if it easily can, and otherwise leaves it for `token`.
 
     #[inline(always)]
     pub fn try_uint(&mut self) -> Option<u64> {
-        let (value, rest) = match *self.rest {
-            [tag @ 0..=SMALL_INT_LAST, ref rest @ ..] => (tag.into(), rest),
-            [U8, a, ref rest @ ..] => (a.into(), rest),
-            [U16, a, b, ref rest @ ..] => (u16::from_le_bytes([a, b]).into(), rest),
-            [U32, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]).into(), rest),
-            _ => return self.try_tagged(U64).map(u64::from_le_bytes),
-        };
-        self.rest = rest;
-        Some(value)
+        let (&tag, rest) = self.rest.split_first()?;
+        if tag <= SMALL_INT_LAST {
+            self.rest = rest;
+            return Some(tag.into());
+        }
+        // Widths vary at random, so mask a whole word instead of branching on them.
+        let width = 1 << (U8..=U64).contains(&tag).then(|| tag - U8)?;
+        let word = u64::from_le_bytes(*rest.first_chunk()?);
+        self.rest = &rest[width..];
+        Some(word & (u64::MAX >> (64 - 8 * width)))
     }
 
     #[inline(always)]
@@ -152,8 +153,18 @@ impl<'a> Cursor<'a> {
         str::from_utf8(self.bytes(length)?).map_err(|_| Fault::malformed("text is not UTF-8"))
     }
 
+    /// Reads an integer that is too near the end for `try_uint`.
+    #[cold]
+    fn last_uint(&mut self) -> Option<u64> {
+        match self.at_number().then(|| self.token())? {
+            Ok(Token::Uint(number)) => Some(number),
+            _ => None,
+        }
+    }
+
     fn number(&mut self) -> Result<usize, Fault> {
-        let number = self.try_uint().and_then(|number| number.try_into().ok());
+        let number = self.try_uint().or_else(|| self.last_uint());
+        let number = number.and_then(|number| number.try_into().ok());
         number.ok_or_else(|| Fault::malformed("a length is missing"))
     }
 

@@ -275,7 +275,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         self.visit(token, visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.cursor.try_short(FALSE, TRUE) {
             Some(value) => visitor.visit_bool(value == 1),

@@ -48,16 +48,13 @@ impl Writer {
     #[inline(always)]
     pub fn uint(&mut self, value: u64) {
         if value <= SMALL_INT_LAST.into() {
-            self.bytes.push(value as u8);
-        } else if let Ok(value) = u8::try_from(value) {
-            self.tagged(U8, [value]);
-        } else if let Ok(value) = u16::try_from(value) {
-            self.tagged(U16, value.to_le_bytes());
-        } else if let Ok(value) = u32::try_from(value) {
-            self.tagged(U32, value.to_le_bytes());
-        } else {
-            self.tagged(U64, value.to_le_bytes());
+            return self.bytes.push(value as u8);
         }
+        // Widths vary at random, so write a whole word and cut it instead of branching on them.
+        let class = u8::from(value > 0xff) + u8::from(value > 0xffff) + u8::from(value >> 32 > 0);
+        let end = self.bytes.len() + 1 + (1 << class);
+        self.tagged(U8 + class, value.to_le_bytes());
+        self.bytes.truncate(end);
     }
 
     #[inline]
