@@ -16,6 +16,12 @@ need_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# The path of the integration tests of the crate in a folder, as `cargo test --workspace` builds them.
+test_program() {
+  cargo test -q --workspace --locked --no-run --message-format json |
+    grep "/$1/tests/it/main.rs\"" | grep -o '"executable":"[^"]*' | cut -d'"' -f4
+}
+
 # cross_cargo TARGET COMMAND [ARGS...] runs cargo for another target. Where rustup cannot supply
 # the target, it builds the standard library from conda-forge's copy of its source.
 cross_cargo() {

@@ -48,3 +48,12 @@ if [ $# -gt 0 ]; then
   "$@"
   exit
 fi
+
+# Naming the whole workspace reuses the build of `cargo test`. Only tests that need a server match.
+tests() { cargo test -q --locked --workspace --test it -- "$@"; }
+outage=stopping_the_server_mid_save
+tests --ignored --skip "$outage" outages:: runtimes:: security:: sharing:: postgres::
+tests --ignored "$outage"
+# With a server, the matrix of backends and codecs includes it.
+"$(test_program tests)" --quiet
+"${CARGO_TARGET_DIR:-target}/debug/examples/game_server" "$SAVEKEEP_TEST_POSTGRES"

@@ -29,6 +29,9 @@ pub struct Store {
     #[arg(long, global = true, value_name = "NAME", env = "SAVEKEEP_GAME")]
     #[arg(default_value = "savekeep")]
     game: String,
+    /// Whose saves to use, in PostgreSQL [default: the game's own, such as a shared world]
+    #[arg(long, global = true, value_name = "ID", env = "SAVEKEEP_PLAYER")]
+    player: Option<String>,
     /// The codec to write in. Reading never needs it
     #[arg(long, global = true, ignore_case = true, env = "SAVEKEEP_FORMAT")]
     format: Option<Format>,
@@ -37,10 +40,29 @@ pub struct Store {
     typed: String,
 }
 
+/// Where `copy` writes.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Target {
+    /// The kind of store to copy to [default: told from --to-store]
+    #[arg(long, value_name = "BACKEND", ignore_case = true)]
+    to_backend: Option<Backend>,
+    /// The folder, database file or URL to copy to
+    #[arg(long, value_name = "PATH|URL", required_unless_present = "to_game")]
+    to_store: Option<PathBuf>,
+    /// The game whose store to copy to
+    #[arg(long, value_name = "NAME")]
+    to_game: Option<String>,
+    /// The player to copy to, in PostgreSQL [default: --player]
+    #[arg(long, value_name = "ID")]
+    to_player: Option<String>,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Backend {
+enum Backend {
     Fs,
     Sqlite,
+    Postgres,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,7 +83,7 @@ impl Store {
             }
             self.store = None;
         }
-        for flag in ["backend", "store", "game"] {
+        for flag in ["backend", "store", "game", "player"] {
             let value = matches.get_raw(flag).into_iter().flatten().next();
             if let Some(value) = value.filter(|_| is_typed(flag)) {
                 let shown = match is_address(value) {
@@ -74,33 +96,71 @@ impl Store {
         Ok(())
     }
 
-    /// The store that `copy` writes to.
-    pub fn other(
-        &self,
-        backend: Option<Backend>,
-        store: Option<PathBuf>,
-        game: Option<String>,
-    ) -> Self {
-        Self {
-            backend,
-            store,
-            game: game.unwrap_or_else(|| self.game.clone()),
+    /// The two ends of a `copy`. The player stays at whichever of them has players.
+    pub fn and(&self, target: Target) -> (Self, Self) {
+        let mut source = self.clone();
+        let mut other = Self {
+            backend: target.to_backend,
+            store: target.to_store,
+            game: target.to_game.unwrap_or_else(|| self.game.clone()),
+            player: target.to_player,
             ..self.clone()
+        };
+        if other.backend() == Backend::Postgres && other.player.is_none() {
+            other.player = match source.backend() {
+                Backend::Postgres => source.player.clone(),
+                _ => source.player.take(),
+            };
         }
+        (source, other)
     }
 
     /// Opens the store. That creates nothing.
     pub fn open(&self) -> Result<Saves> {
-        let location = self.location()?;
-        if is_address(&location) {
-            let message = "the store is a server's address, which this backend cannot open";
-            return Err(Failure::new(message, "name a folder or an SQLite file"));
-        }
-        let saves = match self.backend.unwrap_or_else(|| backend_for(&location)) {
-            Backend::Fs => savekeep::open_in(location)?,
-            Backend::Sqlite => savekeep::open_with(SqliteStorage::new(location)),
+        let saves = match self.backend() {
+            Backend::Postgres => self.open_server()?,
+            _ if self.store.as_ref().is_some_and(is_address) => {
+                let message = "the store is a server's address, which this backend cannot open";
+                return Err(Failure::new(message, "give --backend postgres"));
+            }
+            // Going on would show, or delete, the saves of somebody who was not asked for.
+            _ if self.player.is_some() => {
+                let message = format!("{} has no players: only PostgreSQL does", self.name());
+                return Err(Failure::new(
+                    message,
+                    "give the database's URL as the store",
+                ));
+            }
+            Backend::Fs => savekeep::open_in(self.location()?)?,
+            Backend::Sqlite => savekeep::open_with(SqliteStorage::new(self.location()?)),
         };
         Ok(saves.with_codec(self.codec().unwrap_or_default()))
+    }
+
+    #[cfg(feature = "postgres")]
+    fn open_server(&self) -> Result<Saves> {
+        let hint = "give --store postgres://USER@HOST/DATABASE, and the password in PGPASSWORD";
+        let url = self.store.as_deref().and_then(Path::to_str);
+        let url = url.ok_or_else(|| Failure::new("PostgreSQL needs a URL", hint))?;
+        let pool = savekeep::storage::PostgresPool::new(url);
+        let pool = pool.map_err(|error| Failure::new(error, hint))?;
+        let storage = match &self.player {
+            Some(player) => pool.player(&self.game, player),
+            None => pool.game(&self.game),
+        };
+        let storage = storage.map_err(|error| Failure::new(error, "check --game and --player"))?;
+        Ok(savekeep::open_with(storage))
+    }
+
+    #[cfg(not(feature = "postgres"))]
+    fn open_server(&self) -> Result<Saves> {
+        let hint = "install it again with its default features";
+        Err(Failure::new("this build leaves out PostgreSQL", hint))
+    }
+
+    fn backend(&self) -> Backend {
+        let told = || self.store.as_deref().map_or(Backend::Fs, backend_for);
+        self.backend.unwrap_or_else(told)
     }
 
     fn location(&self) -> Result<PathBuf> {
@@ -113,9 +173,11 @@ impl Store {
 
     /// The store, as messages name it.
     pub fn name(&self) -> String {
-        match self.location() {
-            Ok(location) if !is_address(&location) => location.display().to_string(),
-            _ => "the database".into(),
+        let game = &self.game;
+        match (self.location(), &self.player) {
+            (Ok(location), _) if !is_address(&location) => location.display().to_string(),
+            (_, Some(player)) => format!("the database, for game `{game}` and player {player:?}"),
+            (_, None) => format!("the database, for game `{game}` and no player"),
         }
     }
 
@@ -137,9 +199,12 @@ fn backend_for(location: &Path) -> Backend {
     let extension = location.extension().unwrap_or_default();
     let mut extensions = ["db", "sqlite", "sqlite3"].iter();
     let named_so = extensions.any(|known| extension.eq_ignore_ascii_case(known));
-    match location.is_file() || (named_so && !location.is_dir()) {
-        true => Backend::Sqlite,
-        false => Backend::Fs,
+    if is_address(location) {
+        Backend::Postgres
+    } else if location.is_file() || (named_so && !location.is_dir()) {
+        Backend::Sqlite
+    } else {
+        Backend::Fs
     }
 }
 

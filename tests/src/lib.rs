@@ -45,10 +45,6 @@ impl Replay for Counter {
     }
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/durability.md")]
-struct DurabilityPage;
-
 /// Makes every snippet in the manual a doctest.
 #[cfg(doctest)]
 mod manual {
@@ -60,4 +56,8 @@ mod manual {
     struct Migrations;
     #[doc = include_str!("../../docs/autosave-and-events.md")]
     struct AutosaveAndEvents;
+    #[doc = include_str!("../../docs/durability.md")]
+    struct Durability;
+    #[doc = include_str!("../../docs/postgres.md")]
+    struct Postgres;
 }

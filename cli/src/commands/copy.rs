@@ -1,12 +1,10 @@
-use std::path::PathBuf;
-
 use savekeep::{CopyOptions, Error};
 use serde_json::json;
 
 use super::slot_name;
 use crate::failure::{Failure, Result};
 use crate::output::{self, BAD, GOOD, plain, span};
-use crate::store::{Backend, Store};
+use crate::store::{Store, Target};
 use crate::{source, words};
 
 /// Copy slots to another store, with their history, kept copies and events
@@ -17,20 +15,14 @@ use crate::{source, words};
 #[command(after_help = "\
 Examples:
   savekeep --game my-game copy --to-backend sqlite --to-store saves.db
-  savekeep --store saves.db copy main --to-store readable --format json")]
+  savekeep --store saves.db copy main --to-store readable --format json
+  savekeep --game my-game copy --to-store postgres://game@localhost/saves --to-player ann")]
 pub struct Copy {
     /// The slots to copy [default: all]
     #[arg(value_name = "SLOT")]
     slots: Vec<String>,
-    /// The kind of store to copy to [default: told from --to-store]
-    #[arg(long, value_name = "BACKEND", ignore_case = true)]
-    to_backend: Option<Backend>,
-    /// The folder, database file or URL to copy to
-    #[arg(long, value_name = "PATH|URL", required_unless_present = "to_game")]
-    to_store: Option<PathBuf>,
-    /// The game whose store to copy to
-    #[arg(long, value_name = "NAME")]
-    to_game: Option<String>,
+    #[command(flatten)]
+    target: Target,
     /// Replace slots that are in use there. Each one's save becomes a kept copy; its revisions go
     #[arg(long)]
     overwrite: bool,
@@ -38,7 +30,7 @@ pub struct Copy {
 
 impl Copy {
     pub fn run(self, store: &Store, json: bool) -> Result {
-        let other = store.other(self.to_backend, self.to_store, self.to_game);
+        let (store, other) = store.and(self.target);
         let (saves, target) = (store.open()?, other.open()?);
         let mut slots = saves.names()?;
         if !self.slots.is_empty() {

@@ -8,6 +8,8 @@ mod idle;
 #[cfg(feature = "games")]
 mod mud;
 mod pairs;
+#[cfg(all(unix, feature = "games", feature = "postgres"))]
+mod postgres;
 mod quest;
 mod sandbox;
 #[cfg(unix)]
