@@ -22,6 +22,7 @@
 
 pub mod storage;
 
+mod adopt;
 mod baseline;
 mod copy;
 mod entry;

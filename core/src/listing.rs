@@ -38,11 +38,7 @@ pub enum Health {
 impl Saves {
     /// Every slot that holds a save, by name. A bad slot is listed as such, and hides no other.
     pub fn list(&self) -> Result<Vec<SlotInfo>, Error> {
-        let places = self.names()?.into_iter().map(|name| Place {
-            saves: self.clone(),
-            name,
-        });
-        Ok(places.filter_map(|place| place.info()).collect())
+        Ok(self.places()?.filter_map(|place| place.info()).collect())
     }
 
     /// The slots of `T`'s kind, and those too damaged to tell. A save above `T`'s version is listed

@@ -10,9 +10,11 @@ use crate::{CopyOptions, EntryId, Error, Reason, Report, Saves};
 impl Saves {
     /// Every slot that has a save or a history, in order.
     pub fn names(&self) -> Result<Vec<SlotName>, Error> {
-        let mut names = self.storage.slots()?;
-        names.sort();
-        Ok(names)
+        // One that cannot be read is named, so that work on it reports the cause.
+        let places = self
+            .places()?
+            .filter(|place| !place.is_vacant().unwrap_or(false));
+        Ok(places.map(|place| place.name).collect())
     }
 
     /// The slot's save, or its newest good copy, and `None` if it holds nothing.

@@ -3,7 +3,7 @@
 use savekeep_format::{self as format, SaveFile, TooLarge};
 
 use crate::shelf::{self, Blob, Shelf};
-use crate::storage::{Commit, Head, SlotName, Stamp, StorageError};
+use crate::storage::{BlobName, Commit, Head, SlotName, Stamp, StorageError};
 use crate::{EntryId, Error, Saves};
 
 /// How often an operation that does not depend on the slot's contents starts over after a conflict.
@@ -35,9 +35,17 @@ impl Place {
         }
     }
 
+    pub fn blobs(&self) -> Result<Vec<(BlobName, u64)>, Error> {
+        let blobs = self.saves.storage.blobs(&self.name);
+        blobs.map_err(|error| self.storage_error(error))
+    }
+
     pub fn shelf(&self) -> Result<Shelf, Error> {
-        let listing = self.saves.storage.blobs(&self.name);
-        Ok(Shelf::new(&listing.map_err(|e| self.storage_error(e))?))
+        Ok(Shelf::new(&self.blobs()?))
+    }
+
+    pub fn is_vacant(&self) -> Result<bool, Error> {
+        Ok(self.head_start(0)?.is_none() && self.shelf()?.0.is_empty())
     }
 
     pub fn head_start(&self, limit: usize) -> Result<Option<Head>, Error> {

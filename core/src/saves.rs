@@ -75,6 +75,16 @@ impl Saves {
             name: name.parse()?,
         })
     }
+
+    /// Every slot that the storage knows, by name.
+    pub(crate) fn places(&self) -> Result<impl Iterator<Item = Place>, Error> {
+        let mut names = self.storage.slots()?;
+        names.sort();
+        Ok(names.into_iter().map(|name| Place {
+            saves: self.clone(),
+            name,
+        }))
+    }
 }
 
 impl fmt::Debug for Saves {

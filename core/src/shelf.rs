@@ -16,7 +16,7 @@ pub(crate) struct Blob {
     pub size: u64,
 }
 
-/// A slot's blobs, oldest first. Blobs with other names are not ours, and are left out.
+/// A slot's blobs, oldest first. Blobs with other names are left out.
 #[derive(Debug, Default)]
 pub(crate) struct Shelf(pub Vec<Blob>);
 
@@ -27,6 +27,13 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
 /// The tag of a copy that nobody named.
 pub(crate) fn tag(hash: u64) -> String {
     format!("{:08x}", hash >> 32)
+}
+
+/// Names an empty blob that says that the slot has seen this serde_json save. It is not on the
+/// shelf, so it outlives a delete.
+pub(crate) fn adoption_mark(json: &[u8]) -> BlobName {
+    let name = format!("0.{:016x}.adopted", hash(json));
+    name.parse().expect("a valid name")
 }
 
 impl Blob {

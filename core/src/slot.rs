@@ -17,7 +17,7 @@ use crate::{EntryId, Error, Notice, Reason, Report, Saves, shelf};
 /// save.
 pub struct Slot<T> {
     pub(crate) place: Place,
-    schema: Schema<T>,
+    pub(crate) schema: Schema<T>,
     /// How to read a `T`, unless that takes a seed.
     decode: Option<Decode<T>>,
     /// What `save` continues from.
@@ -96,24 +96,6 @@ impl<T: Save + DeserializeOwned> Slot<T> {
         let decoded = self.schema.decode(&self.place.entry(id)?);
         Ok(decoded.map_err(|error| self.place.error(error))?.state)
     }
-
-    /// Fills an empty slot from a save that the game wrote with plain serde_json, through its
-    /// migrations, and says whether it did. A slot that has a save or a history is left alone.
-    ///
-    /// The version is `version`, or else the JSON's `save_version` or `version`, or else 1.
-    pub fn adopt_json(&mut self, json: &[u8], version: Option<u32>) -> Result<bool, Error> {
-        if !self.is_vacant()? {
-            return Ok(false);
-        }
-        let decoded = SaveFile::from_serde_json(json, version, &self.saves().options())
-            .and_then(|file| self.schema.decode(&file))
-            .map_err(|error| self.place.error(error))?;
-        if !decoded.unread.is_empty() {
-            log::warn!("slot `{}`: {}", self.name(), Notice::Unread(decoded.unread));
-        }
-        self.resume(Baseline::new(None));
-        self.save(&decoded.state).map(|()| true)
-    }
 }
 
 impl<T: Save> Slot<T> {
@@ -145,7 +127,7 @@ impl<T: Save> Slot<T> {
 
     /// Whether the slot has neither a save nor a history: it was never used, or was deleted.
     pub fn is_vacant(&self) -> Result<bool, Error> {
-        Ok(self.place.head_start(0)?.is_none() && self.place.shelf()?.0.is_empty())
+        self.place.is_vacant()
     }
 
     /// Like [`Slot::load_with_report`], for a state that needs context to load. The seed may run
@@ -233,7 +215,7 @@ impl<T: Save> Slot<T> {
         Ok(())
     }
 
-    fn resume(&mut self, baseline: Baseline) {
+    pub(crate) fn resume(&mut self, baseline: Baseline) {
         self.baseline = Some(baseline);
         self.load_failed = false;
         self.appending = None;

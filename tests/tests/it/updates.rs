@@ -208,6 +208,11 @@ fn a_serde_json_save_is_adopted_once_through_the_migrations() {
         slot.save(&V2 { stage: 8, gold: 0 }).unwrap();
         assert!(!slot.adopt_json(old, None).unwrap());
         assert_eq!(slot.load().unwrap().unwrap().stage, 8);
+
+        slot.delete().unwrap();
+        assert!(!slot.adopt_json(old, None).unwrap());
+        assert!(slot.load().unwrap().is_none());
+        assert_eq!(store.saves().names().unwrap(), []);
     });
 }
 
