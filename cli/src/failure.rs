@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use savekeep::{Error, format};
 
-use crate::output;
 use crate::store::{Store, hide_addresses};
+use crate::{output, words};
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
@@ -108,6 +109,10 @@ impl From<Error> for Failure {
             Error::DiskFull { .. } => advise("free some space, then try again"),
             Error::TooLarge { .. } => advise("check that this is the right file"),
             Error::Uncertain { slot, .. } => run("see what it holds", &format!("verify {slot}")),
+            Error::BadName(name) if Path::new(&name.0).is_file() => run(
+                "this command takes a slot; to put the file in one",
+                &format!("import SLOT {}", words::quoted(&name.0)),
+            ),
             Error::BadName(_) => advise("choose a name such as `main` or `slot-2`"),
             _ => advise(
                 "check that --store or --game names a save folder or database that you may use",

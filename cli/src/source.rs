@@ -16,8 +16,8 @@ use crate::store::Store;
 pub struct Source {
     pub name: String,
     pub file: SaveFile,
-    /// The revision that stands in for a damaged save.
-    pub recovered_from: Option<u64>,
+    /// The copy that stands in for a damaged save.
+    pub recovered_from: Option<EntryId>,
 }
 
 /// The slot that a word names. Any other word, such as one with a `.` or a `/`, names a file.
@@ -43,18 +43,22 @@ impl Source {
         if let Some(id) = revision {
             let file = output::progress(label, |_| saves.read_entry(slot.as_str(), id));
             let file = file.map_err(|error| entry_failure(id, error))?;
-            return Ok(Self::new(format!("{} of slot `{slot}`", entry(id)), file));
+            return Ok(Self::new(
+                format!("{} of slot `{slot}`", id.describe()),
+                file,
+            ));
         }
         let Some((file, report)) = output::progress(label, |_| saves.read(slot.as_str()))? else {
             return Err(empty(saves, slot)?);
         };
         let mut source = Self::new(format!("slot `{slot}`"), file);
         for notice in report.notices {
-            if let Notice::Recovered { revision, cause } = notice {
+            if let Notice::Recovered { from, cause } = notice {
                 output::note(format!(
-                    "slot `{slot}` is damaged ({cause}), so this is revision {revision}"
+                    "slot `{slot}` is damaged ({cause}), so this is {}",
+                    from.describe()
                 ));
-                source.recovered_from = Some(revision);
+                source.recovered_from = Some(from);
             }
         }
         Ok(source)
@@ -88,21 +92,18 @@ impl Source {
     }
 }
 
-/// `revision 3`, or `kept copy checkpoint-boss`.
-pub fn entry(id: &EntryId) -> String {
-    match id {
-        EntryId::Revision(number) => format!("revision {number}"),
-        EntryId::Kept(name) => format!("kept copy {name}"),
-    }
-}
-
 /// Blames the entry, rather than its whole slot, for being damaged.
 pub fn entry_failure(id: &EntryId, error: Error) -> Failure {
     let Error::Damaged { slot, reason } = error else {
         return error.into();
     };
-    let message = format!("{} of slot `{slot}` is damaged: {reason}", entry(id));
-    Failure::try_running(message, "see which are good", format!("verify {slot}"))
+    let message = format!("{} of slot `{slot}` is damaged: {reason}", id.describe());
+    let command = format!("export {slot} --revision {id} --raw -o FILE");
+    Failure::try_running(
+        message,
+        "choose another, or take its bytes to mend",
+        command,
+    )
 }
 
 /// Explains a slot that holds no save.

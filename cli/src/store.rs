@@ -2,17 +2,21 @@
 
 use std::env;
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum};
 use savekeep::storage::SqliteStorage;
-use savekeep::{Codec, Saves};
+use savekeep::{Codec, SaveFile, Saves};
 
 use crate::failure::{Failure, Result};
 use crate::words::quoted;
 
 pub const HEADING: &str = "Options for every command";
+
+const DEFAULT_GAME: &str = "savekeep";
 
 /// Where the saves are, and how to write them.
 #[derive(Args, Clone)]
@@ -27,7 +31,7 @@ pub struct Store {
     store: Option<PathBuf>,
     /// The name that the game gives `savekeep::open`
     #[arg(long, global = true, value_name = "NAME", env = "SAVEKEEP_GAME")]
-    #[arg(default_value = "savekeep")]
+    #[arg(default_value = DEFAULT_GAME)]
     game: String,
     /// Whose saves to use, in PostgreSQL [default: the game's own, such as a shared world]
     #[arg(long, global = true, value_name = "ID", env = "SAVEKEEP_PLAYER")]
@@ -131,6 +135,11 @@ impl Store {
                     "give the database's URL as the store",
                 ));
             }
+            _ if self.store.as_deref().is_some_and(is_save_file) => {
+                let message = format!("{} is one save, not a store", self.name());
+                let hint = "give its folder as the store, or the file to `show` or `import`";
+                return Err(Failure::new(message, hint));
+            }
             Backend::Fs => savekeep::open_in(self.location()?)?,
             Backend::Sqlite => savekeep::open_with(SqliteStorage::new(self.location()?)),
         };
@@ -181,6 +190,11 @@ impl Store {
         }
     }
 
+    /// Whether a flag or a variable says where the saves are.
+    pub fn was_chosen(&self) -> bool {
+        self.store.is_some() || self.game != DEFAULT_GAME
+    }
+
     /// The codec that was asked for, if one was.
     pub fn codec(&self) -> Option<Codec> {
         self.format.map(|format| match format {
@@ -206,6 +220,12 @@ fn backend_for(location: &Path) -> Backend {
     } else {
         Backend::Fs
     }
+}
+
+fn is_save_file(location: &Path) -> bool {
+    let mut start = Vec::new();
+    let mut read = || File::open(location)?.take(4096).read_to_end(&mut start);
+    location.is_file() && read().is_ok() && SaveFile::peek_header(&start, u64::MAX).is_ok()
 }
 
 /// Whether this is a URL or a connection string, and so may hold a password.

@@ -10,6 +10,8 @@ use crate::storage::{Expect, Head, Stamp};
 
 pub(crate) struct Baseline {
     pub head: Option<Known>,
+    /// The hash of the save that this writer last loaded or wrote, before any events of its own.
+    pub snapshot: Option<u64>,
     pub origin: Origin,
     /// What to copy aside before the head is replaced.
     pub to_keep: Vec<(Source, Reason)>,
@@ -71,8 +73,10 @@ impl Known {
 
 impl Baseline {
     pub fn new(head: Option<&Head>) -> Self {
+        let head = head.map(|head| Known::new(head.stamp, &head.bytes));
         Self {
-            head: head.map(|head| Known::new(head.stamp, &head.bytes)),
+            snapshot: head.as_ref().map(Known::hash),
+            head,
             origin: Origin::Found,
             to_keep: Vec::new(),
             doubts: Vec::new(),
@@ -84,7 +88,19 @@ impl Baseline {
     }
 
     pub fn head_is_spoiled(&mut self) {
+        self.keep(Source::Head, Reason::Damaged);
         self.origin = Origin::Spoiled;
+    }
+
+    /// Goes on from `head`, which is what damage left of the save that `revision` is a copy of.
+    pub fn accept_damaged(&mut self, head: &Head, revision: &Blob) {
+        for (source, _) in &mut self.to_keep {
+            if let Source::Head = source {
+                *source = Source::Blob(revision.clone());
+            }
+        }
+        self.head = Some(Known::new(head.stamp, &head.bytes));
+        self.head_is_spoiled();
     }
 
     pub fn head_size(&self) -> usize {

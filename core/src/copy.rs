@@ -5,8 +5,9 @@
 
 use std::io;
 
-use savekeep_format::{self as format, Codec, SaveFile};
+use savekeep_format::{self as format, Codec};
 
+use crate::baseline::Source;
 use crate::place::Place;
 use crate::shelf::{self, Blob, Shelf};
 use crate::storage::{Commit, Expect, Head, HeadChange, Stamp};
@@ -74,8 +75,8 @@ impl Place {
                 slot: target.name.clone(),
             });
         }
-        if let Some(old_head) = old_head.filter(|_| !same_head) {
-            target.keep_replaced(old_head, &shelf)?;
+        if occupied && (old_head.is_none() || !same_head) {
+            target.keep_replaced(expect, old_head, &shelf)?;
         }
 
         let (mut wrote, mut done) = (!same_head, 0);
@@ -164,25 +165,41 @@ impl Place {
         Ok(copy.bytes().to_vec())
     }
 
-    /// Keeps the head that a copy is about to replace, after the kept copies that are `incoming`.
-    fn keep_replaced(&self, head: Head, incoming: &Shelf) -> Result<(), Error> {
-        let file = self.parse(head.bytes.clone());
-        let reason = match file.as_ref().map(SaveFile::dropped_bytes) {
-            Ok(0) => Reason::Replaced,
-            Err(error @ format::Error::TooNew(_)) => return Err(self.error(error.clone())),
-            _ => Reason::Damaged,
+    /// Keeps what a copy is about to replace: what would load, and what is damaged.
+    fn keep_replaced(
+        &self,
+        expect: Expect,
+        head: Option<Head>,
+        incoming: &Shelf,
+    ) -> Result<(), Error> {
+        let survey = self.survey(|_| Ok(()))?;
+        let (mut to_keep, mut shelf) = (survey.baseline.to_keep, self.shelf()?);
+        let loads = match survey.outcome {
+            Err(error @ format::Error::TooNew(_)) => return Err(self.error(error)),
+            Ok(Some(found)) => Some(found.source),
+            Ok(None) => shelf.newest_revision().cloned().map(Source::Blob),
+            Err(_) => None,
         };
-        let mut shelf = self.shelf()?;
-        let newest = |shelf: &Shelf| shelf.kept().next_back().map_or(0, |blob| blob.number);
-        let (stored, mut blob) = (shelf.0.len(), shelf.add_copy(reason, &head.bytes));
-        if incoming.matching(&blob.id()).next().is_some() {
-            return Ok(());
+        to_keep.extend(loads.map(|source| (source, Reason::Replaced)));
+
+        let last_incoming = incoming.kept().next_back().map_or(0, |blob| blob.number);
+        let head = head.as_ref().map(|head| &head.bytes[..]);
+        for (source, reason) in to_keep {
+            let Some(bytes) = self.bytes_of(source, head)? else {
+                continue;
+            };
+            let (stored, mut blob) = (shelf.0.len(), shelf.add_copy(reason, &bytes));
+            if incoming.matching(&blob.id()).next().is_some() {
+                continue;
+            }
+            if shelf.0.len() > stored {
+                // After the incoming copies, or it would be the first to go.
+                blob.number += last_incoming;
+                shelf.0[stored].number = blob.number;
+            }
+            self.put_checked(expect, &blob, &bytes)?;
         }
-        if shelf.0.len() > stored {
-            blob.number = blob.number.max(newest(incoming) + 1);
-        }
-        let expect = Expect::Head(Some(head.stamp));
-        self.put_checked(expect, &blob, &head.bytes).map(drop)
+        Ok(())
     }
 
     /// Stores a blob unless it is there already, and says whether it did.

@@ -35,8 +35,19 @@ impl EntryId {
         Self::kept(Reason::Checkpoint, &name.to_ascii_lowercase())
     }
 
+    /// For a sentence: `revision 3`, or `kept copy checkpoint-boss`.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Revision(number) => format!("revision {number}"),
+            Self::Kept(name) => format!("kept copy {name}"),
+        }
+    }
+
     pub(crate) fn kept(reason: Reason, tag: &str) -> Self {
-        Self::Kept(format!("{}-{tag}", reason.word()))
+        match reason {
+            Reason::Other => Self::Kept(tag.into()),
+            _ => Self::Kept(format!("{}-{tag}", reason.word())),
+        }
     }
 }
 
@@ -80,11 +91,15 @@ pub enum Reason {
     Displaced,
     /// An overwrite, an import or a rollback replaced it. The last three stay.
     Replaced,
+    /// An import or a rollback replaced it with a save of an older version.
+    Newer,
+    /// A later release of Savekeep kept it, for a reason that this one does not know.
+    Other,
 }
 
 impl Reason {
     /// Each reason, its word in ids and blob names, and its phrase.
-    const ALL: [(Self, &str, &str); 9] = [
+    const ALL: [(Self, &str, &str); 11] = [
         (Self::Checkpoint, "checkpoint", "a checkpoint"),
         (
             Self::Conflict,
@@ -114,6 +129,8 @@ impl Reason {
             "replaced",
             "overwritten, imported over or rolled back",
         ),
+        (Self::Newer, "newer", "replaced by an older version's save"),
+        (Self::Other, "other", "kept by a later release"),
     ];
 
     /// The word that starts the ids of such copies.
@@ -122,7 +139,8 @@ impl Reason {
     }
 
     pub(crate) fn from_word(word: &str) -> Option<Self> {
-        Some(Self::ALL.iter().find(|row| row.1 == word)?.0)
+        let row = Self::ALL.iter().find(|row| row.1 == word)?;
+        Some(row.0).filter(|reason| *reason != Self::Other)
     }
 
     /// How many such copies a slot holds, unless they all stay.
@@ -135,9 +153,9 @@ impl Reason {
         }
     }
 
-    /// Whether the game made the copy, so that only the game may remove it.
+    /// Whether the game made the copy, or may have, so that only the game may remove it.
     pub(crate) fn is_the_games(self) -> bool {
-        matches!(self, Self::Checkpoint | Self::Conflict)
+        matches!(self, Self::Checkpoint | Self::Conflict | Self::Other)
     }
 }
 
@@ -149,7 +167,7 @@ impl fmt::Display for Reason {
 
 #[test]
 fn the_table_of_reasons_is_in_the_order_of_the_enum() {
-    for (reason, word, _) in Reason::ALL {
-        assert_eq!(Reason::from_word(reason.word()), Some(reason), "{word}");
+    for (index, (reason, word, _)) in Reason::ALL.into_iter().enumerate() {
+        assert_eq!(reason as usize, index, "{word}");
     }
 }

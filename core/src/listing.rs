@@ -1,5 +1,7 @@
 //! What menus show. It reads and checks headers alone.
 
+use std::fmt;
+
 use savekeep_format::{self as format, Header, Save, SaveFile};
 
 use crate::place::Place;
@@ -21,7 +23,7 @@ pub struct SlotInfo {
     pub health: Health,
 }
 
-/// The state of a slot's current save, judged by its header.
+/// The state of a slot's current save, judged by its header. It displays as a word or two.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Health {
@@ -35,14 +37,25 @@ pub enum Health {
     Unreadable(Error),
 }
 
+impl fmt::Display for Health {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Good => "good",
+            Self::Damaged => "damaged",
+            Self::TooNew => "too new",
+            Self::Unreadable(_) => "unreadable",
+        })
+    }
+}
+
 impl Saves {
     /// Every slot that holds a save, by name. A bad slot is listed as such, and hides no other.
     pub fn list(&self) -> Result<Vec<SlotInfo>, Error> {
         Ok(self.places()?.filter_map(|place| place.info()).collect())
     }
 
-    /// The slots of `T`'s kind, and those too damaged to tell. A save above `T`'s version is listed
-    /// as too new.
+    /// The slots that hold a `T`, or may: those of its kind, those of no kind, and those too
+    /// damaged to tell. A save above `T`'s version is listed as too new.
     pub fn list_of<T: Save>(&self) -> Result<Vec<SlotInfo>, Error> {
         let mut slots = self.list()?;
         slots.retain_mut(|slot| {
@@ -52,16 +65,23 @@ impl Saves {
             if header.version > T::VERSION {
                 slot.health = Health::TooNew;
             }
-            header.kind.as_deref() == T::KIND
+            header.kind.is_none() || header.kind.as_deref() == T::KIND
         });
         Ok(slots)
     }
 
-    /// The slot of `T`'s kind that was saved last, for "Continue".
+    /// The one of [`Saves::list_of`] that was saved last, for "Continue". Fails if a slot cannot be
+    /// read, since that may be the one.
     pub fn most_recent<T: Save>(&self) -> Result<Option<SlotInfo>, Error> {
         let saved_at = |slot: &SlotInfo| slot.header.as_ref().map(|header| header.saved_at);
-        let slots = self.list_of::<T>()?.into_iter();
+        let slots = self.list_of::<T>()?;
+        for slot in &slots {
+            if let Health::Unreadable(error) = &slot.health {
+                return Err(error.clone());
+            }
+        }
         Ok(slots
+            .into_iter()
             .filter(|slot| slot.header.is_some())
             .max_by_key(saved_at))
     }

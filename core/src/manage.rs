@@ -1,6 +1,6 @@
 //! Work on whole slots, which needs none of the game's types.
 
-use savekeep_format::{self as format, SaveFile};
+use savekeep_format::{self as format, Header, SaveFile};
 
 use crate::place::{Place, despite_conflicts};
 use crate::shelf::{self, Blob};
@@ -17,6 +17,19 @@ impl Saves {
         Ok(places.map(|place| place.name).collect())
     }
 
+    /// The first of `PREFIX-1`, `PREFIX-2` and so on that is not in use, for "New game".
+    pub fn unused_name(&self, prefix: &str) -> Result<SlotName, Error> {
+        let taken = self.names()?;
+        let mut number = 1;
+        loop {
+            let name = format!("{prefix}-{number}").parse()?;
+            if taken.binary_search(&name).is_err() {
+                return Ok(name);
+            }
+            number += 1;
+        }
+    }
+
     /// The slot's save, or its newest good copy, and `None` if it holds nothing.
     pub fn read(&self, slot: &str) -> Result<Option<(SaveFile, Report)>, Error> {
         let place = self.place(slot)?;
@@ -28,6 +41,15 @@ impl Saves {
     /// One revision or kept copy.
     pub fn read_entry(&self, slot: &str, id: &EntryId) -> Result<SaveFile, Error> {
         self.place(slot)?.entry(id)
+    }
+
+    /// The stored bytes of the slot's save, or of an entry of its history, even if they are damaged.
+    pub fn read_raw(&self, slot: &str, id: Option<&EntryId>) -> Result<Vec<u8>, Error> {
+        let place = self.place(slot)?;
+        match id {
+            Some(id) => Ok(place.entry_bytes(id)?.1),
+            None => Ok(place.head()?.ok_or_else(|| place.not_found(None))?.bytes),
+        }
     }
 
     /// The newest revision's number, if the slot's save is that revision, with or without events.
@@ -58,9 +80,11 @@ impl Saves {
         }
     }
 
-    /// Makes a revision or a kept copy the slot's save again, as a new revision.
+    /// Makes a revision or a kept copy the slot's save again, as a new revision. No revision is
+    /// pruned until the next save.
     pub fn rollback(&self, slot: &str, id: &EntryId) -> Result<(), Error> {
-        let place = self.place(slot)?;
+        // Whoever is trying one revision after another needs the rest to stay.
+        let place = self.clone().with_retention(|_, _| true).place(slot)?;
         place.install(&place.entry(id)?)
     }
 
@@ -105,37 +129,45 @@ impl Saves {
 
     /// Copies a slot, with its history and kept copies, to a name that is not in use.
     pub fn copy(&self, from: &str, to: &str) -> Result<(), Error> {
-        let (from, to) = self.two_places(from, to)?;
-        from.copy_to(&to, CopyOptions::default(), |_, _| ())
-            .map(drop)
+        self.place(from)?.duplicate(&self.place(to)?).map(drop)
     }
 
     /// Moves a slot, with its history and kept copies, to a name that is not in use. If it is
     /// interrupted, the save is under both names or under one of them.
     pub fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
-        let (from, to) = self.two_places(from, to)?;
-        let copied = from.copy_to(&to, CopyOptions::default(), |_, _| ())?;
-        from.delete_if(copied.head)
+        let from = self.place(from)?;
+        from.delete_if(from.duplicate(&self.place(to)?)?)
     }
 
     /// Removes a slot with its history and kept copies. An empty slot is no error.
     pub fn delete(&self, slot: &str) -> Result<(), Error> {
         self.place(slot)?.delete()
     }
-
-    fn two_places(&self, from: &str, to: &str) -> Result<(Place, Place), Error> {
-        let (from, to) = (self.place(from)?, self.place(to)?);
-        if from.name == to.name {
-            return Err(Error::Occupied { slot: to.name });
-        }
-        Ok((from, to))
-    }
 }
 
 impl Place {
+    /// Copies within a store, and gives the stamp of the head that it copied.
+    fn duplicate(&self, target: &Place) -> Result<Option<Stamp>, Error> {
+        if self.name == target.name {
+            let slot = self.name.clone();
+            return Err(Error::Occupied { slot });
+        }
+        let was_vacant = target.is_vacant()?;
+        let copied = self.copy_to(target, CopyOptions::default(), |_, _| ());
+        if copied.is_err() && was_vacant {
+            // Half a history would hold the name, unseen by any menu.
+            let _ = target.delete_if(None);
+        }
+        Ok(copied?.head)
+    }
+
     fn install(&self, file: &SaveFile) -> Result<(), Error> {
         self.check_size(file.bytes().len() as u64)?;
-        self.overwrite(&mut None, file.bytes(), |_| Ok(()), Reason::Replaced)
+        let reason = |old: &Header| match old.version > file.header().version {
+            true => Reason::Newer,
+            false => Reason::Replaced,
+        };
+        self.overwrite(&mut None, file.bytes(), |_| Ok(()), reason)
     }
 
     pub fn delete(&self) -> Result<(), Error> {
@@ -143,7 +175,7 @@ impl Place {
     }
 
     /// The history goes first, so that a crash halfway cannot leave something to roll back to.
-    fn delete_if(&self, head: Option<Stamp>) -> Result<(), Error> {
+    pub fn delete_if(&self, head: Option<Stamp>) -> Result<(), Error> {
         let expect = Expect::Head(head);
         let remove: Vec<_> = self.shelf()?.0.iter().map(Blob::name).collect();
         if !remove.is_empty() {

@@ -45,8 +45,9 @@ impl<T> Attempt<T> {
 }
 
 impl Place {
-    /// Reads the head with `read`, falling back through the revisions while copies are spoiled.
-    /// A failure to read storage is returned, and never causes a fallback.
+    /// Reads the head with `read`, falling back while copies are spoiled: through the revisions,
+    /// and then to the last copy known to have loaded. A failure to read storage is returned, and
+    /// never causes a fallback.
     pub fn survey<T>(
         &self,
         read: impl Fn(&SaveFile) -> Result<T, format::Error>,
@@ -70,7 +71,6 @@ impl Place {
                 survey.outcome = Err(error);
             }
             Attempt::Spoiled(error) => {
-                survey.baseline.keep(Source::Head, Reason::Damaged);
                 survey.baseline.head_is_spoiled();
                 self.fall_back(&mut survey, error, &read)?;
             }
@@ -84,7 +84,9 @@ impl Place {
         cause: format::Error,
         read: &impl Fn(&SaveFile) -> Result<T, format::Error>,
     ) -> Result<(), Error> {
-        for blob in self.shelf()?.revisions().rev() {
+        let shelf = self.shelf()?;
+        let loaded = (shelf.kept().rev()).filter(|blob| blob.reason() == Some(Reason::Loaded));
+        for blob in shelf.revisions().rev().chain(loaded) {
             let Some(bytes) = self.blob(blob)? else {
                 continue;
             };
@@ -98,7 +100,7 @@ impl Place {
                 }
                 Attempt::Good(value, file) => {
                     survey.report.notices.push(Notice::Recovered {
-                        revision: blob.number,
+                        from: blob.id(),
                         cause: cause.to_string(),
                     });
                     self.found(survey, value, *file, source);

@@ -21,10 +21,10 @@ pub struct Report {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// The current save was damaged or badly edited, and a revision was loaded instead.
+    /// The current save was damaged or badly edited, and a copy was loaded instead.
     Recovered {
-        /// The revision that was loaded.
-        revision: u64,
+        /// The revision or kept copy that was loaded.
+        from: EntryId,
         /// What is wrong with the current save.
         cause: String,
     },
@@ -63,10 +63,13 @@ pub enum Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Recovered { revision, cause } => write!(
-                f,
-                "The save could not be used ({cause}), so it was recovered from revision {revision}."
-            ),
+            Self::Recovered { from, cause } => {
+                let from = from.describe();
+                write!(
+                    f,
+                    "The save could not be used ({cause}), so it was recovered from {from}."
+                )
+            }
             Self::Migrated { from, to } => {
                 write!(f, "The save was migrated from version {from} to {to}.")
             }

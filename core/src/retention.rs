@@ -1,6 +1,6 @@
 //! Decides which blobs a slot no longer needs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::shelf::{Blob, Shelf};
 
@@ -21,27 +21,29 @@ pub(crate) fn surplus<'a>(
     budget: Option<u64>,
 ) -> Vec<&'a Blob> {
     let newest = shelf.newest_revision().map_or(0, |blob| blob.number);
-    let mut counts = HashMap::new();
+    let (mut counts, mut seen) = (HashMap::new(), HashSet::new());
     let automatic = (shelf.0.iter().rev())
         .filter(|blob| !blob.reason().is_some_and(|reason| reason.is_the_games()));
     let (mut wanted, mut surplus): (Vec<_>, Vec<_>) = automatic.partition(|blob| {
         let Some(reason) = blob.reason() else {
             return blob.number == newest || retention(blob.number, newest);
         };
+        if !seen.insert((reason, blob.hash)) {
+            return false;
+        }
         let count = counts.entry(reason).or_insert(0);
         *count += 1;
         reason.most().is_none_or(|most| *count <= most)
     });
 
     if let Some(mut room) = budget {
-        let lasting = |blob: &Blob| blob.reason().is_some_and(|reason| reason.most().is_none());
         // The latest unreadable or migrated save stays even if nothing else then fits.
-        if let Some(latest) = wanted.iter().position(|blob| lasting(blob)) {
+        if let Some(latest) = wanted.iter().position(|blob| blob.is_lasting()) {
             room = room.saturating_sub(wanted.remove(latest).size);
         }
         wanted.sort_by_key(|blob| match blob.reason() {
             None if blob.number == newest => 0,
-            Some(_) if lasting(blob) => 1,
+            Some(_) if blob.is_lasting() => 1,
             Some(_) => 2,
             None => 3,
         });

@@ -45,7 +45,8 @@ impl Blob {
             kept: match parts.next() {
                 Some(id) => {
                     let (word, tag) = id.split_once('-')?;
-                    Some((Reason::from_word(word)?, tag.to_owned()))
+                    let known = Reason::from_word(word).map(|reason| (reason, tag.into()));
+                    known.or_else(|| Some((Reason::Other, id.into())))
                 }
                 None => None,
             },
@@ -58,7 +59,7 @@ impl Blob {
         let Self { number, hash, .. } = self;
         match &self.kept {
             None => format!("{number}.{hash:016x}"),
-            Some((reason, tag)) => format!("{number}.{hash:016x}.{}-{tag}", reason.word()),
+            Some(_) => format!("{number}.{hash:016x}.{}", self.id()),
         }
     }
 
@@ -68,6 +69,12 @@ impl Blob {
 
     pub fn reason(&self) -> Option<Reason> {
         self.kept.as_ref().map(|(reason, _)| *reason)
+    }
+
+    /// Whether it is an automatic copy that no limit on their number removes.
+    pub fn is_lasting(&self) -> bool {
+        let lasts = |reason: Reason| reason.most().is_none() && !reason.is_the_games();
+        self.reason().is_some_and(lasts)
     }
 
     pub fn id(&self) -> EntryId {
@@ -116,10 +123,13 @@ impl Shelf {
     /// Adds an automatic copy, or gives the one that already keeps these bytes for as long.
     pub fn add_copy(&mut self, reason: Reason, bytes: &[u8]) -> Blob {
         let hash = hash(bytes);
-        let lasts =
-            |kept: Reason| kept == reason || (kept.most().is_none() && !kept.is_the_games());
-        let same = |blob: &&Blob| blob.hash == hash && blob.reason().is_some_and(lasts);
-        let existing = self.kept().find(same).cloned();
+        // An older copy of a limited sort would be the next to go, so it is added anew.
+        let latest = self.kept().rfind(|blob| blob.reason() == Some(reason));
+        let lasting = self.kept().filter(|blob| blob.is_lasting());
+        let existing = lasting
+            .chain(latest)
+            .find(|blob| blob.hash == hash)
+            .cloned();
         existing.unwrap_or_else(|| self.add_named(reason, tag(hash), hash, bytes.len()))
     }
 

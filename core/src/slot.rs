@@ -19,10 +19,12 @@ pub struct Slot<T> {
     pub(crate) place: Place,
     pub(crate) schema: Schema<T>,
     /// How to read a `T`, unless that takes a seed.
-    decode: Option<Decode<T>>,
+    pub(crate) decode: Option<Decode<T>>,
     /// What `save` continues from.
     pub(crate) baseline: Option<Baseline>,
     load_failed: bool,
+    /// Whether a load replays events.
+    pub(crate) replays: bool,
     /// Set while events can be appended to the head that this handle wrote.
     pub(crate) appending: Option<Appending>,
     /// Names this handle's copy after a conflict, so that a later one replaces it.
@@ -87,7 +89,6 @@ impl<T: Save + DeserializeOwned> Slot<T> {
             report.notices.push(Notice::StartedOver { cause, kept_as });
         }
         self.resume(baseline);
-        self.appending = Some(Appending::after(&encoded));
         Ok((state, report))
     }
 
@@ -110,6 +111,7 @@ impl<T: Save> Slot<T> {
             decode,
             baseline: None,
             load_failed: false,
+            replays: false,
             appending: None,
             conflict_tag: None,
         })
@@ -143,12 +145,12 @@ impl<T: Save> Slot<T> {
     /// Saves `state` durably. It continues what this handle loaded or saved, or fills an empty
     /// slot. If another writer came between, it fails with [`Error::Conflict`].
     pub fn save(&mut self, state: &T) -> Result<(), Error> {
-        self.save_encoded(self.encode(state, None)?)
+        self.save_bytes(&self.encode(state, None)?.bytes)
     }
 
     /// Like [`Slot::save`], for a state taken at an earlier `time`, from which the time away counts.
     pub fn save_as_of(&mut self, state: &T, time: SystemTime) -> Result<(), Error> {
-        self.save_encoded(self.encode(state, Some(time))?)
+        self.save_bytes(&self.encode(state, Some(time))?.bytes)
     }
 
     /// Replaces the slot's save on purpose: "New game", or "Save over slot 3". It keeps a copy of
@@ -166,15 +168,24 @@ impl<T: Save> Slot<T> {
         };
         self.appending = None;
         self.place
-            .overwrite(&mut self.baseline, &encoded.bytes, read, reason)?;
-        self.load_failed = false;
-        self.appending = Some(Appending::after(&encoded));
+            .overwrite(&mut self.baseline, &encoded.bytes, read, |_| reason)?;
+        (self.load_failed, self.conflict_tag) = (false, None);
         Ok(())
     }
 
     /// Removes the save with its history and kept copies. The handle can then start a new game.
+    ///
+    /// If another writer has saved since this handle loaded or saved, it fails with
+    /// [`Error::Conflict`]. [`Saves::delete`] removes whatever is there.
     pub fn delete(&mut self) -> Result<(), Error> {
-        self.place.delete()?;
+        match &mut self.baseline {
+            Some(baseline) if self.place.head_start(0)?.is_some() => {
+                let head = self.place.confirm(baseline)?;
+                self.place.delete_if(head.map(|head| head.stamp))
+            }
+            Some(_) => self.place.delete_if(None),
+            None => self.place.delete(),
+        }?;
         self.resume(Baseline::new(None));
         Ok(())
     }
@@ -195,14 +206,14 @@ impl<T: Save> Slot<T> {
         self.place.keep(Reason::Conflict, tag, &bytes)
     }
 
-    fn encode(&self, state: &T, time: Option<SystemTime>) -> Result<Encoded, Error> {
+    pub(crate) fn encode(&self, state: &T, time: Option<SystemTime>) -> Result<Encoded, Error> {
         let mut options = self.saves().options();
         options.now = time.unwrap_or(options.now);
         let encoded = self.schema.encode(state, &options);
         encoded.map_err(|error| self.place.error(error))
     }
 
-    fn save_encoded(&mut self, encoded: Encoded) -> Result<(), Error> {
+    pub(crate) fn save_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
         if self.baseline.is_none() && self.place.head_start(0)?.is_none() {
             self.resume(Baseline::new(None));
         }
@@ -210,9 +221,7 @@ impl<T: Save> Slot<T> {
             slot: self.place.name.clone(),
         })?;
         self.appending = None;
-        self.place.replace(baseline, &encoded.bytes)?;
-        self.appending = Some(Appending::after(&encoded));
-        Ok(())
+        self.place.replace(baseline, bytes).map(drop)
     }
 
     pub(crate) fn resume(&mut self, baseline: Baseline) {

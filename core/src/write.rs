@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use savekeep_format::{self as format, SaveFile};
+use savekeep_format::{self as format, Header, SaveFile};
 
 use crate::baseline::{Baseline, Doubt, Known, Origin, Source};
 use crate::place::{Place, despite_conflicts};
@@ -49,11 +49,7 @@ impl Place {
 
         let (mut kept, mut loaded) = (Vec::new(), None);
         for (source, reason) in to_keep {
-            let copy = match source {
-                Source::Head => head.map(Into::into),
-                Source::Blob(blob) => self.blob(&blob)?.map(Cow::Owned),
-            };
-            match copy {
+            match self.bytes_of(source, head)? {
                 // The history has these bytes too, so they can share the head's commit.
                 Some(copy) if reason == Reason::Loaded => loaded = Some(copy),
                 Some(copy) => {
@@ -71,13 +67,35 @@ impl Place {
         Ok(kept)
     }
 
+    /// `None` if another writer has just removed them.
+    pub fn bytes_of<'a>(
+        &self,
+        source: Source,
+        head: Option<&'a [u8]>,
+    ) -> Result<Option<Cow<'a, [u8]>>, Error> {
+        Ok(match source {
+            Source::Head => head.map(Cow::Borrowed),
+            Source::Blob(blob) => self.blob(&blob)?.map(Cow::Owned),
+        })
+    }
+
     /// Reads the head again, and fails with a conflict if another writer has changed it.
-    fn confirm(&self, baseline: &mut Baseline) -> Result<Option<Head>, Error> {
+    pub fn confirm(&self, baseline: &mut Baseline) -> Result<Option<Head>, Error> {
         let head = self.head()?;
-        if !baseline.accept(head.as_ref()) {
-            return Err(self.conflict());
+        if baseline.accept(head.as_ref()) {
+            return Ok(head);
         }
-        Ok(head)
+        // Another writer would have left a revision, and a sync tool a save that reads.
+        let head = head.ok_or_else(|| self.conflict())?;
+        let shelf = self.shelf()?;
+        let own = (shelf.newest_revision()).filter(|blob| Some(blob.hash) == baseline.snapshot);
+        let own = own.ok_or_else(|| self.conflict())?;
+        let Err(format::Error::Damaged(reason)) = self.parse(head.bytes.clone()) else {
+            return Err(self.conflict());
+        };
+        log::warn!("slot `{}` was damaged while in use: {reason}", self.name);
+        baseline.accept_damaged(&head, own);
+        Ok(Some(head))
     }
 
     /// Whether the head is `revision` with events or hand edits, rather than another save.
@@ -89,8 +107,7 @@ impl Place {
 
     fn put(&self, baseline: &Baseline, blob: &Blob, bytes: &[u8]) -> Result<(), Error> {
         let budget = self.saves.storage.budget().unwrap_or(u64::MAX);
-        let lasting = blob.reason().is_some_and(|reason| reason.most().is_none());
-        if lasting || blob.size <= budget {
+        if blob.is_lasting() || blob.size <= budget {
             self.commit(Commit {
                 expect: baseline.expect(),
                 put: &[(blob.name(), bytes)],
@@ -131,6 +148,7 @@ impl Place {
         }
         new.stamp = result?.ok_or_else(|| self.conflict())?;
         *baseline = Baseline {
+            snapshot: Some(new.hash()),
             head: Some(new),
             origin: Origin::Own,
             to_keep: Vec::new(),
@@ -141,18 +159,11 @@ impl Place {
 
     /// Adds `bytes` to a head that this writer made.
     pub fn append(&self, baseline: &mut Baseline, bytes: &[u8]) -> Result<(), Error> {
-        let commit = |baseline: &Baseline| {
-            self.commit(Commit {
-                expect: baseline.expect(),
-                head: HeadChange::Append(bytes),
-                ..Commit::default()
-            })
-        };
-        let mut result = commit(baseline);
-        if let Err(Error::Conflict { .. }) = result {
-            self.confirm(baseline)?;
-            result = commit(baseline);
-        }
+        let result = self.commit(Commit {
+            expect: baseline.expect(),
+            head: HeadChange::Append(bytes),
+            ..Commit::default()
+        });
         if let Err(Error::Uncertain { .. }) = result {
             baseline.doubts.push(Doubt::Append(bytes.to_vec()));
         }
@@ -171,14 +182,14 @@ impl Place {
         latest: &mut Option<Baseline>,
         bytes: &[u8],
         read: impl Fn(&SaveFile) -> Result<(), format::Error>,
-        if_readable: Reason,
+        if_readable: impl Fn(&Header) -> Reason,
     ) -> Result<(), Error> {
         despite_conflicts(|| {
             let survey = self.survey(&read)?;
             let mut baseline = survey.baseline;
             match survey.outcome {
                 Err(error @ format::Error::TooNew(_)) => return Err(self.error(error)),
-                Ok(Some(found)) => baseline.keep(found.source, if_readable),
+                Ok(Some(found)) => baseline.keep(found.source, if_readable(found.file.header())),
                 Ok(None) | Err(_) => {}
             }
             let result = self.replace(&mut baseline, bytes);

@@ -155,10 +155,30 @@ impl<T: Save> Autosave<T> {
     /// Drops what is pending and deletes the slot. A later [`Autosave::save`] starts it afresh.
     pub fn delete(&self) -> Result<(), Error> {
         let mut slot = lock(&self.shared.slot);
-        let _dropped = lock(&self.shared.mailbox).pending.take();
-        slot.delete()?;
-        lock(&self.shared.mailbox).outcome = AutosaveStatus::Saved;
-        Ok(())
+        let pending = lock(&self.shared.mailbox).pending.take();
+        let deleted = slot.delete();
+        let mut mailbox = lock(&self.shared.mailbox);
+        if deleted.is_ok() {
+            mailbox.outcome = AutosaveStatus::Saved;
+        } else if mailbox.pending.is_none() {
+            mailbox.pending = pending;
+            self.shared.wake();
+        }
+        deleted
+    }
+
+    /// Writes what is pending and then lends out the slot: to keep a checkpoint, to start over with
+    /// `overwrite`, or to `load` after a conflict. If the pending state must wait for another try,
+    /// that is the error and `work` does not run.
+    pub fn with_slot<R>(
+        &self,
+        work: impl FnOnce(&mut Slot<T>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let mut slot = lock(&self.shared.slot);
+        match self.shared.write_pending(&mut slot) {
+            AutosaveStatus::Failed(error) if error.is_passing() => Err(error),
+            _ => work(&mut slot),
+        }
     }
 }
 

@@ -1,10 +1,10 @@
-use std::ops::Deref;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use std::task::{Poll, Waker};
 use std::thread::{self, JoinHandle};
 use std::{fmt, future, mem};
 
-use crate::background::{HAS_THREADS, catching, keep_unless_deleted, lock, panicked};
+use crate::background::{HAS_THREADS, catching, keep_unless_deleted, lock};
 use crate::format::EncodedEvent;
 use crate::storage::SlotName;
 use crate::{Error, Replay, Slot};
@@ -28,7 +28,7 @@ use crate::{Error, Replay, Slot};
 /// let purse = slot.load()?.unwrap_or_default();
 /// let log = EventLog::new(slot, purse);
 /// log.record(5)?;
-/// assert_eq!(log.state().gold, 5);
+/// assert_eq!(log.read(|purse| purse.gold), 5);
 /// log.close()?;
 /// # Ok::<(), savekeep::Error>(())
 /// ```
@@ -41,12 +41,14 @@ struct Shared<T: Replay> {
     name: SlotName,
     /// Held from the start of a write until its events are applied.
     slot: Mutex<Slot<T>>,
-    /// Poisoned if `apply` panics. The state is then never written again.
     state: RwLock<T>,
+    /// Why the state is wrong, if events broke it and could not be taken back. It is then never
+    /// written again.
+    broken: OnceLock<Error>,
     queue: Mutex<Queue<T::Event>>,
     worker_needed: Condvar,
-    /// After a conflict the state no longer changes, so one copy is enough.
-    conflict_kept: OnceLock<()>,
+    /// While a conflict lasts the state does not change, so one copy is enough.
+    conflict_kept: AtomicBool,
 }
 
 /// The events that will make up the next write.
@@ -90,7 +92,8 @@ where
                 closing: false,
             }),
             worker_needed: Condvar::new(),
-            conflict_kept: OnceLock::new(),
+            broken: OnceLock::new(),
+            conflict_kept: AtomicBool::new(false),
         });
         let worker = HAS_THREADS.then(|| {
             let shared = shared.clone();
@@ -103,6 +106,9 @@ where
 impl<T: Replay> EventLog<T> {
     /// Makes `event` durable, then applies it. After an error it was not applied, and recording it
     /// again counts it once.
+    ///
+    /// If `apply` panics or leaves the state invalid, the event is taken back and fails, and so do
+    /// those that shared its write.
     pub fn record(&self, event: T::Event) -> Result<(), Error> {
         let mut queue = self.shared.enqueue(event)?;
         let batch = queue.batch.clone();
@@ -142,10 +148,10 @@ impl<T: Replay> EventLog<T> {
         })
     }
 
-    /// The state after every durable event. Drop the guard before recording: events wait for it.
-    pub fn state(&self) -> impl Deref<Target = T> {
-        let state = self.shared.state.read();
-        state.unwrap_or_else(PoisonError::into_inner)
+    /// Looks at the state after every durable event. Events wait meanwhile, so `look` must not
+    /// wait for one.
+    pub fn read<R>(&self, look: impl FnOnce(&T) -> R) -> R {
+        look(&self.shared.state())
     }
 
     /// Finishes the queued events and writes a snapshot, so that menus and tools see the current
@@ -163,9 +169,6 @@ impl<T: Replay> EventLog<T> {
             let _ = worker.join();
         }
         let mut slot = lock(&self.shared.slot);
-        if !slot.has_events() {
-            return Ok(());
-        }
         catching(&mut slot, |slot| self.shared.with_state(slot, Slot::save))
     }
 }
@@ -218,15 +221,33 @@ impl<T: Replay> Shared<T> {
 
         let result = catching(&mut lock(&self.slot), |slot| {
             self.with_state(slot, |slot, state| slot.append(state, &encoded))?;
-            let mut state = self.state.write().map_err(|_| panicked(&self.name))?;
-            events.into_iter().for_each(|event| state.apply(event));
-            Ok(())
+            self.apply(slot, events)
         });
         let _ = batch.result.set(result);
         mem::take(&mut *lock(&batch.tasks))
             .into_iter()
             .for_each(Waker::wake);
         lock(&self.queue)
+    }
+
+    /// Applies events that are durable, or takes them back if the slot would not load with them.
+    fn apply(&self, slot: &mut Slot<T>, events: Vec<T::Event>) -> Result<(), Error> {
+        let mut state = self.state.write().unwrap_or_else(PoisonError::into_inner);
+        let applied = catching(slot, |_| {
+            events.into_iter().for_each(|event| state.apply(event));
+            let slot = self.name.clone();
+            (state.validate()).map_err(|reason| Error::Invalid { slot, reason })
+        });
+        if applied.is_err() {
+            let earlier = catching(slot, Slot::before_last_append);
+            *state = earlier.map_err(|error| self.broken.get_or_init(|| error).clone())?;
+            slot.save(&state)?;
+        }
+        applied
+    }
+
+    fn state(&self) -> RwLockReadGuard<'_, T> {
+        self.state.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs a write. If it meets a conflict, the other writer may have displaced durable events,
@@ -236,11 +257,18 @@ impl<T: Replay> Shared<T> {
         slot: &mut Slot<T>,
         write: impl FnOnce(&mut Slot<T>, &T) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let state = self.state.read().map_err(|_| panicked(&self.name))?;
+        if let Some(error) = self.broken.get() {
+            return Err(error.clone());
+        }
+        let state = self.state();
         let result = write(slot, &state);
-        if matches!(result, Err(Error::Conflict { .. })) && self.conflict_kept.get().is_none() {
-            keep_unless_deleted(slot, &state)?;
-            let _ = self.conflict_kept.set(());
+        match result {
+            Ok(()) => self.conflict_kept.store(false, Ordering::Relaxed),
+            Err(Error::Conflict { .. }) if !self.conflict_kept.load(Ordering::Relaxed) => {
+                let kept = keep_unless_deleted(slot, &state)?.is_some();
+                self.conflict_kept.store(kept, Ordering::Relaxed);
+            }
+            Err(_) => {}
         }
         result
     }

@@ -72,8 +72,9 @@ impl FsStorage {
         for name in &names {
             let folded = name.to_ascii_lowercase();
             // macOS keeps a file's attributes in `._name` on disks that cannot hold them.
-            let Some(stem) = folded
-                .strip_suffix(".sav")
+            let Some(stem) = (folded.strip_suffix(".sav"))
+                // Notepad's "Save As" adds the extension. The dot then keeps it from being a slot.
+                .or_else(|| folded.ends_with(".sav.txt").then_some(&*folded))
                 .filter(|stem| !stem.starts_with("._"))
             else {
                 continue;

@@ -36,7 +36,7 @@ impl Delete {
                 format!("slot `{slot}` and the {copies} in its history")
             }
             Some(id) if history.iter().any(|entry| entry.id == id) => {
-                format!("{} of slot `{slot}`", source::entry(&id))
+                format!("{} of slot `{slot}`", id.describe())
             }
             entry => return Err(Error::NotFound { slot, entry }.into()),
         };

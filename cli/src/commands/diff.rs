@@ -90,8 +90,10 @@ impl Diff {
         let saves = store.open()?;
         let read = |id: Option<&EntryId>| {
             let source = Source::in_slot(&saves, slot, id)?;
-            let id = id.cloned().or(source.recovered_from.map(EntryId::Revision));
-            let name = id.as_ref().map_or("the current save".into(), source::entry);
+            let id = id.cloned().or(source.recovered_from.clone());
+            let name = id
+                .as_ref()
+                .map_or("the current save".into(), EntryId::describe);
             Ok(Source { name, ..source })
         };
         let side =
@@ -102,8 +104,10 @@ impl Diff {
             (Some(file), None) => [read(None)?, side(file)?],
             (None, _) => {
                 let current = read(None)?;
-                let newest = saves.current_revision(slot.as_str())?;
-                let newest = current.recovered_from.or(newest).unwrap_or(u64::MAX);
+                let newest = match current.recovered_from {
+                    Some(EntryId::Revision(number)) => number,
+                    _ => saves.current_revision(slot.as_str())?.unwrap_or(u64::MAX),
+                };
                 let mut numbers = revisions(&saves, slot)?.into_iter().map(|it| it.0);
                 let Some(before) = numbers.find(|number| *number < newest) else {
                     let message = format!("slot `{slot}` has no earlier revision to compare with");

@@ -27,6 +27,9 @@ pub struct Export {
     /// The data as JSON on one line, with `save_version` as its first key
     #[arg(long)]
     plain: bool,
+    /// The bytes as they are stored, even if they are damaged, to mend and import
+    #[arg(long, conflicts_with_all = ["code", "plain"])]
+    raw: bool,
     /// The file to write, or `-` for standard output
     #[arg(long, short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -35,6 +38,12 @@ pub struct Export {
 impl Export {
     pub fn run(self, store: &Store) -> Result {
         let (slot, saves) = (slot_name(&self.slot)?, store.open()?);
+        if self.raw {
+            return source::write(
+                &self.output,
+                &saves.read_raw(&slot, self.revision.as_ref())?,
+            );
+        }
         let source = Source::in_slot(&saves, &slot, self.revision.as_ref())?;
         let (file, options) = (&source.file, saves.options());
         let bytes = output::progress(format!("Exporting {slot}"), |_| {

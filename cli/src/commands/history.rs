@@ -51,7 +51,9 @@ impl History {
             output::note(format!("slot `{slot}` has a save, but no history yet"));
             return Ok(());
         }
-        let titles = ["REVISION", "SAVED", "PLAYED", "SIZE", "SUMMARY", "NOTE"];
+        let titles = [
+            "REVISION", "VERSION", "SAVED", "PLAYED", "SIZE", "SUMMARY", "NOTE",
+        ];
         let rows = entries.iter().map(|entry| row(entry, is_current(entry)));
         output::table(Some(titles), rows.collect())?;
         if current.is_none() {
@@ -64,7 +66,7 @@ impl History {
     }
 }
 
-fn row(entry: &Entry, is_current: bool) -> [Span; 6] {
+fn row(entry: &Entry, is_current: bool) -> [Span; 7] {
     let header = entry.header.as_ref();
     let field = |get: fn(&Header) -> String| plain(header.map_or(String::new(), get));
     let note = match (entry.reason, header) {
@@ -76,6 +78,7 @@ fn row(entry: &Entry, is_current: bool) -> [Span; 6] {
     };
     [
         plain(&entry.id),
+        field(|header| header.version.to_string()),
         field(|header| words::age(header.saved_at)),
         field(|header| words::played(header.played)),
         plain(words::size(entry.size)),

@@ -48,9 +48,12 @@ impl List {
 
         if slots.is_empty() {
             output::note(format!("there are no saves in {}", store.name()));
+            if !store.was_chosen() {
+                output::hint("for a game's saves, give --game NAME or --store PATH");
+            }
         } else {
             let titles = [
-                "SLOT", "KIND", "SAVED", "PLAYED", "SIZE", "HEALTH", "SUMMARY",
+                "SLOT", "KIND", "VERSION", "SAVED", "PLAYED", "SIZE", "HEALTH", "SUMMARY",
             ];
             output::table(Some(titles), slots.iter().map(row).collect())?;
         }
@@ -81,19 +84,20 @@ impl List {
 }
 
 fn health(slot: &SlotInfo) -> Span {
-    match slot.health {
-        Health::Good => span(GOOD, "good"),
-        Health::TooNew => span(ODD, "too new"),
-        Health::Damaged => span(BAD, "damaged"),
-        _ => span(BAD, "unreadable"),
-    }
+    let style = match slot.health {
+        Health::Good => GOOD,
+        Health::TooNew => ODD,
+        _ => BAD,
+    };
+    span(style, &slot.health)
 }
 
-fn row(slot: &SlotInfo) -> [Span; 7] {
+fn row(slot: &SlotInfo) -> [Span; 8] {
     let field = |get: fn(&Header) -> String| plain(slot.header.as_ref().map_or(String::new(), get));
     [
         plain(&slot.name),
         field(|header| words::shortened(header.kind.as_deref().unwrap_or(""), 30)),
+        field(|header| header.version.to_string()),
         field(|header| words::age(header.saved_at)),
         field(|header| words::played(header.played)),
         plain(words::size(slot.size)),

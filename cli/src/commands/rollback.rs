@@ -24,7 +24,7 @@ impl Rollback {
         let label = format!("Writing {slot}");
         output::progress(label, |_| saves.rollback(slot.as_str(), &self.revision))
             .map_err(|error| source::entry_failure(&self.revision, error))?;
-        let did = format!("Restored {}", source::entry(&self.revision));
+        let did = format!("Restored {}", self.revision.describe());
         report_revision(store, &saves, &slot, &did, json)
     }
 }

@@ -42,7 +42,7 @@ struct Report<'a> {
     header: HeaderReport<'a>,
     size: usize,
     thumbnail_size: Option<usize>,
-    recovered_from: Option<u64>,
+    recovered_from: Option<String>,
     dropped_bytes: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Box<RawValue>>,
@@ -85,7 +85,7 @@ impl Show {
                 header: file.header().into(),
                 size: file.bytes().len(),
                 thumbnail_size: file.thumbnail().map(<[u8]>::len),
-                recovered_from: source.recovered_from,
+                recovered_from: source.recovered_from.as_ref().map(EntryId::to_string),
                 dropped_bytes: file.dropped_bytes(),
                 data,
                 snapshot,

@@ -66,8 +66,8 @@ impl Verify {
         let hint = match unsound.iter().all(|finding| finding.mend.is_some()) {
             true => "run the commands shown",
             false => {
-                "where no command is shown, mend a JSON save in a text editor, or get another copy: \
-                 the player's save folder has older ones in `.savekeep`"
+                "where no command is shown, mend a JSON save in a text editor (`export --raw` gets it \
+                 out of a slot), or get another copy: the player's folder has older ones in `.savekeep`"
             }
         };
         let message = format!("found {}", words::count(unsound.len(), "problem"));

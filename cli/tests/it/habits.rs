@@ -160,7 +160,7 @@ fn columns_line_up_under_wide_characters() {
     sandbox.pipe("{}", "import long-name - --kind rpg").ok();
     let list = sandbox.run("list").ok();
     let starts = [
-        "SLOT       KIND      SAVED",
+        "SLOT       KIND      VERSION",
         "a          冒険の書  ",
         "long-name  rpg       ",
     ];
@@ -235,11 +235,16 @@ fn the_store_is_told_from_the_flags() {
 fn list_tells_how_to_import_a_sync_tools_copy() {
     let sandbox = Sandbox::new("fs");
     sandbox.play();
-    sandbox.run("export main -r 1 -o 'saves/main (1).sav'").ok();
-    let note = sandbox.run("list").stderr;
-    let command = note.split_once("To use it: savekeep ").expect(&note).1;
-    sandbox.run(&command.replace("SLOT", "second")).ok();
-    assert_eq!(sandbox.load("second").place, "Village");
+    for (slot, name) in [("synced", "main (1).sav"), ("notepad", "main.sav.txt")] {
+        sandbox
+            .run(&format!("export main -r 1 -o 'saves/{name}'"))
+            .ok();
+        let note = sandbox.run("list").stderr;
+        let command = note.split_once("To use it: savekeep ").expect(&note).1;
+        sandbox.run(&command.replace("SLOT", slot)).ok();
+        assert_eq!(sandbox.load(slot).place, "Village");
+        std::fs::remove_file(sandbox.path("saves").join(name)).unwrap();
+    }
 }
 
 #[test]

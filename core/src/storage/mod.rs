@@ -119,6 +119,7 @@ pub enum HeadChange<'a> {
 
 /// Why a storage could not do what was asked.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum StorageError {
     /// The head is not the one that the writer expected.
     #[error("another writer changed the slot")]

@@ -20,7 +20,9 @@ pub fn choose(saves: &Saves, console: &mut Console) -> Result<Option<String>, Er
     console.say("THE CRYPT")?;
     console.say(&rows.collect::<Vec<_>>().join("\n"))?;
 
-    let latest = saves.most_recent::<Journal>()?.map(|slot| slot.name);
+    // If a slot cannot be read, the menu says so, and offers no guess at which came last.
+    let latest = saves.most_recent::<Journal>().ok().flatten();
+    let latest = latest.map(|slot| slot.name);
     let question = match &latest {
         Some(slot) => format!("Type a number, c to continue slot {slot}, or quit."),
         None => "Type a number from 1 to 10, or quit.".to_owned(),

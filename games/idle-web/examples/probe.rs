@@ -131,7 +131,7 @@ impl Log {
 
     /// The text so far.
     pub fn state(&self) -> String {
-        self.0.state().0.clone()
+        self.0.read(|note| note.0.clone())
     }
 
     /// Writes a snapshot.

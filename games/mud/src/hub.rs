@@ -47,7 +47,7 @@ pub struct Feed {
 
 impl Hub {
     pub fn new(world: World, log: EventLog<Town>, limits: Limits) -> Self {
-        let last_id = log.state().last_id;
+        let last_id = log.read(|town| town.last_id);
         Self {
             limits,
             map: map::draw(&world),
@@ -86,11 +86,11 @@ impl Hub {
 
     /// Lets the owner of `token` back in, where they were.
     pub async fn come_back(&self, token: String) -> Result<(Visit<'_>, Feed), Farewell> {
-        let id = self.log.state().owner_of(&hash(&token));
+        let id = self.log.read(|town| town.owner_of(&hash(&token)));
         let id = id.ok_or(Farewell::UnknownToken)?;
         let seat = self.seats.take(id).await;
         // Read only now: the seat's last holder may have moved them, or forgotten them.
-        let resident = self.log.state().players.get(&id).cloned();
+        let resident = self.log.read(|town| town.players.get(&id).cloned());
         let resident = resident.ok_or(Farewell::UnknownToken)?;
         let room = self.world.room(resident.room);
         let (name, room) = (resident.name, room.unwrap_or(self.world.start()).id);
@@ -184,9 +184,11 @@ impl Hub {
     fn new_seat(&self) -> Option<Seat<'_>> {
         let mut last_id = lock(&self.last_id);
         let seated = self.seats.ids();
-        let town = self.log.state();
-        let unrecorded = seated.iter().filter(|id| !town.players.contains_key(id));
-        if town.players.len() + unrecorded.count() >= self.limits.stored_players {
+        let players = self.log.read(|town| {
+            let unrecorded = seated.iter().filter(|id| !town.players.contains_key(id));
+            town.players.len() + unrecorded.count()
+        });
+        if players >= self.limits.stored_players {
             return None;
         }
         *last_id += 1;
@@ -195,13 +197,12 @@ impl Hub {
 
     /// Frees the place of the player who has been away longest, if that is long enough.
     async fn forget_someone(&self) -> Result<(), Farewell> {
-        let seat = {
-            let town = self.log.state();
+        let free = self.log.read(|town| {
             let mut absent: Vec<_> = town.long_absent(now()).collect();
             absent.sort_unstable();
-            let free = absent.iter().find_map(|(_, id)| self.seats.try_take(*id));
-            free.ok_or(Farewell::Full)?
-        };
+            absent.iter().find_map(|(_, id)| self.seats.try_take(*id))
+        });
+        let seat = free.ok_or(Farewell::Full)?;
         self.record(Event::Forgotten { id: seat.id }).await
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Seek, Write};
 
 use savekeep::storage::Fault;
-use savekeep::{Codec, Error, EventLog, Notice, Save};
+use savekeep::{Codec, EntryId, Error, EventLog, Notice, Save};
 use savekeep_tests::{Counter, Pair, TestStore, each_pair};
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,13 @@ fn every_injury_to_a_binary_save_is_noticed_and_loses_nothing() {
                 .load_with_report()
                 .unwrap();
             assert!(loaded.as_ref() == Some(&state));
-            assert_told!(report, Notice::Recovered { revision: 2, .. });
+            assert_told!(
+                report,
+                Notice::Recovered {
+                    from: EntryId::Revision(2),
+                    ..
+                }
+            );
         }
     }
 }
@@ -132,7 +138,13 @@ fn a_destroyed_head_loses_no_progress_and_its_bytes_outlast_a_hundred_saves() {
         let before = store.contents();
         let (count, report) = store.load();
         assert_eq!(count, Some(7));
-        assert_told!(report, Notice::Recovered { revision: 7, .. });
+        assert_told!(
+            report,
+            Notice::Recovered {
+                from: EntryId::Revision(7),
+                ..
+            }
+        );
         assert_eq!(store.contents(), before, "loading wrote something");
 
         store.count(8..=108);
@@ -156,7 +168,13 @@ fn with_the_newest_two_revisions_destroyed_too_the_third_loads() {
         store.swap_head(Some(&ruins[0]));
         let (count, report) = store.load();
         assert_eq!(count, Some(7));
-        assert_told!(report, Notice::Recovered { revision: 7, .. });
+        assert_told!(
+            report,
+            Notice::Recovered {
+                from: EntryId::Revision(7),
+                ..
+            }
+        );
 
         store.count(10..=110);
         for ruin in ruins {

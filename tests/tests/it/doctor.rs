@@ -1,10 +1,12 @@
 //! Checking, revising and moving slots without the game's types.
 
+use std::ops::RangeInclusive;
+
 use savekeep::format::EncodedEvent;
 use savekeep::storage::{
     BlobName, Commit, Fault, Head, MemoryStorage, SlotName, Stamp, Storage, StorageError,
 };
-use savekeep::{Codec, Condition, CopyOptions, EntryId, Error, SaveFile, Saves};
+use savekeep::{Codec, Condition, CopyOptions, EntryId, Error, SaveFile, Saves, Slot};
 use savekeep_tests::{CODECS, Counter, TestStore, each_pair};
 
 use crate::assert_fails;
@@ -14,9 +16,16 @@ const OVERWRITE: CopyOptions = CopyOptions {
     overwrite: true,
 };
 
+fn event_slot_after(store: &TestStore, counts: RangeInclusive<u64>) -> Slot<Counter> {
+    store.count(counts);
+    let mut slot = store.saves().event_slot("main").unwrap();
+    slot.load().unwrap();
+    slot
+}
+
 /// Three revisions, a checkpoint, and an event that brings the count to 10.
 fn fill(store: &TestStore) {
-    let mut slot = store.count(1..=3);
+    let mut slot = event_slot_after(store, 1..=2);
     slot.checkpoint("boss", &Counter::at(2)).unwrap();
     let event = EncodedEvent::new::<Counter>(&7).unwrap();
     slot.append(&Counter::at(3), &[event]).unwrap();
@@ -80,6 +89,7 @@ fn a_copy_replaces_nothing_unasked_not_even_a_history() {
         fill(source);
         let target = TestStore::new(source.pair);
         target.count([50]);
+        let replaced = target.head();
         for _without_a_head in [false, true] {
             let before = target.contents();
             let copied = copy(source, &target, CopyOptions::default());
@@ -88,7 +98,10 @@ fn a_copy_replaces_nothing_unasked_not_even_a_history() {
             target.swap_head(None);
         }
         assert!(copy(source, &target, OVERWRITE).unwrap());
-        assert_eq!(target.contents(), source.contents());
+        assert!(target.keeps(&replaced));
+        let mut copied = target.contents();
+        copied.blobs.retain(|_, bytes| *bytes != replaced);
+        assert_eq!(copied, source.contents());
     });
 }
 
@@ -200,7 +213,7 @@ fn verify_finds_each_damaged_copy_and_its_advice_mends_the_slot() {
 #[test]
 fn revising_conflicts_with_a_save_an_event_or_a_deletion_in_between() {
     each_pair(|store| {
-        let (saves, mut slot) = (store.saves(), store.count(1..=2));
+        let (saves, mut slot) = (store.saves(), event_slot_after(store, 1..=2));
         let new = revision(store, 1);
         let event = [EncodedEvent::new::<Counter>(&1).unwrap()];
         for interruption in 0..3 {

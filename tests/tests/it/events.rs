@@ -64,7 +64,10 @@ fn events_from_threads_and_tasks_are_durable_on_return_and_a_close_leaves_none()
                 scope.spawn(|| (0..20).for_each(|_| block_on(log.record_async(1)).unwrap()));
             }
         });
-        assert_eq!((log.state().checked(), store.load().0), (320, Some(320)));
+        assert_eq!(
+            (log.read(Counter::checked), store.load().0),
+            (320, Some(320))
+        );
         assert_eq!(events_in_head(store), 320);
         drop(log.record_async(1));
         log.close().unwrap();
@@ -78,10 +81,8 @@ fn events_that_arrive_during_a_write_share_the_next() {
         let log = open_log(store);
         log.record(1).unwrap();
         // No write can finish while the state is borrowed, so the rest must fit in two.
-        let borrowed = log.state();
         store.storage.fail_once(2, Fault::Full);
-        let waiting: Vec<_> = (0..100).map(|_| log.record_async(1)).collect();
-        drop(borrowed);
+        let waiting: Vec<_> = log.read(|_| (0..100).map(|_| log.record_async(1)).collect());
         waiting.into_iter().for_each(|it| block_on(it).unwrap());
         assert_eq!(store.load().0, Some(101));
     });
@@ -93,10 +94,10 @@ fn a_failed_event_is_not_applied_and_its_retry_counts_once() {
         let log = open_log(store);
         log.record(1).unwrap();
         for fault in [Fault::Full, Fault::Unconfirmed, Fault::Interrupted] {
-            let before = log.state().checked();
+            let before = log.read(Counter::checked);
             store.storage.fail_once(0, fault);
             assert!(log.record(10).is_err());
-            assert_eq!(log.state().checked(), before);
+            assert_eq!(log.read(Counter::checked), before);
             assert!(store.load().0 >= Some(before));
             log.record(10).unwrap();
             assert_eq!(store.load().0, Some(before + 10));

@@ -46,7 +46,9 @@ impl<const VERSION: u32> Save for Quest<VERSION> {
 #[derive(Serialize, Deserialize)]
 struct Settings;
 
-impl Save for Settings {}
+impl Save for Settings {
+    const KIND: Option<&'static str> = Some("settings");
+}
 
 fn quest<const VERSION: u32>(room: &str) -> Quest<VERSION> {
     Quest {

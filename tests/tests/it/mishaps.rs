@@ -115,6 +115,14 @@ fn play(store: &TestStore, steps: Vec<Step>) {
 
 fn check_write(store: &TestStore, window: &mut Window, write: Write, unique: u64) {
     let (head, old) = (store.contents().head, store.load().0);
+    // A ruin counts as the head that it was, which the newest revision tells.
+    let readable = store.saves().read("main").unwrap();
+    let was_known = |known: &Option<Vec<u8>>| {
+        let both = known.as_ref().zip(readable.as_ref());
+        both.is_some_and(|(known, (file, _))| known.starts_with(file.bytes()))
+    };
+    let is_ruin = head.as_ref().is_some_and(|head| head.starts_with(b"ruin"));
+    let is_known = window.knows.contains(&head) || is_ruin && window.knows.iter().any(was_known);
     let (slot, new) = (&mut window.slot, Counter::at(unique));
     let outcome = match write {
         Write::Save => slot.save(&new),
@@ -128,7 +136,7 @@ fn check_write(store: &TestStore, window: &mut Window, write: Write, unique: u64
     let (now, loads) = (store.contents().head, store.load().0);
     if now != head {
         assert!(
-            write == Write::Overwrite || window.knows.contains(&head),
+            write == Write::Overwrite || is_known,
             "a stale write went through"
         );
     }
