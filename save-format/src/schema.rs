@@ -44,7 +44,7 @@ impl<T: Save> Schema<T> {
         T: DeserializeOwned,
     {
         Ok(Self {
-            read_back: Some(Data::read_back::<T>),
+            read_back: Some(ReadBack::new::<T>()),
             ..Self::seeded()?
         })
     }
@@ -91,7 +91,7 @@ impl<T: Save> Schema<T> {
                 ..Header::new(T::VERSION, options)
             },
             thumbnail: state.thumbnail(),
-            data: Data::encode_checked(state, self.read_back)?,
+            data: Data::encode_checked(state, self.read_back.as_ref())?,
         };
         snapshot.write(&[], options)
     }

@@ -8,6 +8,7 @@ mod access;
 mod cursor;
 mod de;
 mod diff;
+mod doubts;
 mod entries;
 mod fault;
 mod find;
@@ -27,6 +28,7 @@ use serde::de::{DeserializeOwned, DeserializeSeed};
 
 pub(crate) use cursor::{Cursor, Token, widen};
 pub(crate) use de::Leftovers;
+pub(crate) use doubts::ReadBack;
 pub(crate) use fault::Fault;
 pub(crate) use shapes::Shape;
 pub(crate) use writer::{Container, Writer};
@@ -56,9 +58,6 @@ pub(crate) trait Reads<T>: Clone + for<'de> DeserializeSeed<'de, Value = T> {}
 
 impl<T, S: Clone + for<'de> DeserializeSeed<'de, Value = T>> Reads<T> for S {}
 
-/// Checks that data can be read as some type.
-pub(crate) type ReadBack = fn(&Data) -> Result<(), Error>;
-
 impl Data {
     pub fn new(bytes: Vec<u8>, shapes: Arc<[Shape]>) -> Self {
         Self {
@@ -72,32 +71,18 @@ impl Data {
         Self::encode_checked(value, None)
     }
 
-    /// Encodes `value`, and reads it back in debug builds or if it holds something that serde may
-    /// lose.
+    /// Encodes `value`, and fails if `read_back` finds that it would not load.
     pub fn encode_checked<T: Serialize + ?Sized>(
         value: &T,
-        read_back: Option<ReadBack>,
+        read_back: Option<&ReadBack>,
     ) -> Result<Self, Error> {
-        let (data, doubtful) = ser::encode(value)?;
-        match read_back.filter(|_| doubtful || cfg!(debug_assertions)) {
-            None => Ok(data),
-            Some(read_back) => match read_back(&data) {
-                Ok(()) => Ok(data),
-                Err(Error::Unfit(mut field)) => {
-                    field.reason = format!("it would not load: {}", field.reason);
-                    Err(Error::Unsavable(field))
-                }
-                Err(other) => Err(other),
-            },
-        }
+        let (data, doubts) = ser::encode(value)?;
+        read_back.map_or(Ok(()), |read_back| read_back.check(&data, doubts))?;
+        Ok(data)
     }
 
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
         Ok(self.decode_seed(PhantomData)?.0)
-    }
-
-    pub fn read_back<T: DeserializeOwned>(&self) -> Result<(), Error> {
-        self.decode::<T>().map(drop)
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use twox_hash::XxHash3_64;
 
 use super::Tail;
-use crate::data::Data;
+use crate::data::{Data, ReadBack};
 use crate::error::check_size;
 use crate::json::{Parser, Printer, Style};
 use crate::{Codec, Error, Replay};
@@ -28,7 +28,7 @@ pub struct EventChain {
 impl EncodedEvent {
     /// Encodes one of `T`'s events, with the checks that a save gets.
     pub fn new<T: Replay>(event: &T::Event) -> Result<Self, Error> {
-        let data = Data::encode_checked(event, Some(Data::read_back::<T::Event>))?;
+        let data = Data::encode_checked(event, Some(&ReadBack::new::<T::Event>()))?;
         check_size("the event", data.bytes().len(), MAX_EVENT)?;
         Ok(Self(data))
     }

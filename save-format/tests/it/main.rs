@@ -5,6 +5,7 @@ mod doctor;
 mod editing;
 mod limits;
 mod plain;
+mod read_back;
 mod types;
 mod updates;
 

@@ -322,7 +322,8 @@ fn a_failing_serializer_is_named_by_its_path() {
 fn debug_builds_find_a_type_that_cannot_load() {
     #[derive(Debug, Serialize, Deserialize)]
     struct Forgetful {
-        #[serde(skip_serializing_if = "Vec::is_empty")]
+        #[serde(skip_serializing)]
+        #[expect(dead_code)]
         items: Vec<u8>,
     }
     let value = Forgetful { items: Vec::new() };

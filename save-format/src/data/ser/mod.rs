@@ -1,28 +1,29 @@
 //! Serde types to [`Data`], in one pass.
 
-use serde::ser::{self, Serialize};
-use twox_hash::XxHash3_64;
+mod map;
 
+use serde::ser::{self, Serialize};
+
+use super::doubts::{Doubts, is_name, with_name};
 use super::shapes::{Prefix, ShapeFinder};
 use super::writer::Open;
-use super::{Container, Cursor, Data, Fault, MAX_NESTED_OPTIONS, Writer, walk};
+use super::{Container, Data, Fault, MAX_NESTED_OPTIONS, Writer};
 use crate::Error;
 use crate::path::Step;
+use map::Map;
 
-/// Also says whether the value holds something that may not load.
-pub(super) fn encode<T: Serialize + ?Sized>(value: &T) -> Result<(Data, bool), Error> {
+pub(super) fn encode<T: Serialize + ?Sized>(value: &T) -> Result<(Data, Doubts), Error> {
     let mut encoder = Encoder {
         writer: Writer::default(),
         finder: ShapeFinder::new(),
         options: 0,
-        flattened_keys: Vec::new(),
-        doubtful: false,
+        doubts: Doubts::default(),
     };
     value
         .serialize(&mut encoder)
         .map_err(Fault::into_unsavable)?;
     let data = Data::new(encoder.writer.bytes, encoder.finder.shapes.into());
-    Ok((data, encoder.doubtful))
+    Ok((data, encoder.doubts))
 }
 
 struct Encoder {
@@ -30,11 +31,7 @@ struct Encoder {
     finder: ShapeFinder,
     /// How many `Some`s the current value is inside.
     options: usize,
-    /// Hashes of the keys of the open maps that `flatten` may have made.
-    flattened_keys: Vec<u64>,
-    /// Serde cannot read a 128-bit integer inside `tag` or `flatten`, nor a flattened key that
-    /// repeats a field's name.
-    doubtful: bool,
+    doubts: Doubts,
 }
 
 /// The one-entry record around a variant's contents.
@@ -107,14 +104,15 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         serialize_bytes(&[u8]) => byte_string,
     }
 
+    // Serde cannot read a 128-bit integer inside `tag`, `untagged` or `flatten`.
     fn serialize_u128(self, value: u128) -> Result<(), Fault> {
-        self.doubtful = true;
+        self.doubts.always = true;
         self.writer.wide_uint(value);
         Ok(())
     }
 
     fn serialize_i128(self, value: i128) -> Result<(), Fault> {
-        self.doubtful = true;
+        self.doubts.always = true;
         self.writer.wide_int(value);
         Ok(())
     }
@@ -228,34 +226,31 @@ impl<'a> ser::Serializer for &'a mut Encoder {
 
     #[inline]
     fn serialize_map(self, length: Option<usize>) -> Result<Map<'a>, Fault> {
-        Ok(Map {
-            open: self.writer.open(Container::Map, length.unwrap_or(0))?,
-            flattened: length.is_none(),
-            encoder: self,
-            length: 0,
-            key: 0..0,
-        })
+        Map::open(self, length)
     }
 
     #[inline(always)]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Record<'a>, Fault> {
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Record<'a>, Fault> {
         Ok(Record {
             open: self.writer.open(Container::Record, 0)?,
             encoder: self,
             names: Prefix::EMPTY,
+            owner: with_name(0, name),
         })
     }
 
     #[inline(always)]
     fn serialize_struct_variant(
         self,
-        _: &'static str,
+        enum_name: &'static str,
         _: u32,
         name: &'static str,
         length: usize,
     ) -> Result<InVariant<Record<'a>>, Fault> {
         let variant = self.open_variant(name)?;
-        Ok(InVariant(variant, self.serialize_struct(name, length)?))
+        let mut record = self.serialize_struct(enum_name, length)?;
+        record.owner = with_name(record.owner, name);
+        Ok(InVariant(variant, record))
     }
 }
 
@@ -288,15 +283,28 @@ struct Record<'a> {
     encoder: &'a mut Encoder,
     open: Open,
     names: Prefix,
+    /// Stands for the struct or variant, to tell its fields from their namesakes.
+    owner: u64,
 }
 
 impl<'a> Record<'a> {
     #[inline(always)]
     fn add<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Fault> {
         self.names = self.encoder.finder.extend(self.names, name)?;
+        if is_name::<T>() {
+            self.owner = with_name(self.owner, value);
+        }
         value
             .serialize(&mut *self.encoder)
             .map_err(|fault| in_field(fault, name))
+    }
+
+    /// A skipped field loads only if it has a default.
+    #[inline]
+    fn skip(&mut self, name: &'static str) -> Result<(), Fault> {
+        let form = with_name(self.owner, name);
+        self.encoder.doubts.forms.insert(form);
+        Ok(())
     }
 
     #[inline(always)]
@@ -323,6 +331,11 @@ macro_rules! compounds {
                 self.add($($name,)? value)
             }
 
+            $(#[inline(always)]
+            fn skip_field(&mut self, $name: &'static str) -> Result<(), Fault> {
+                self.skip($name)
+            })?
+
             #[inline(always)]
             fn end(self) -> Result<(), Fault> {
                 self.close();
@@ -339,6 +352,11 @@ macro_rules! compounds {
             fn serialize_field<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Result<(), Fault> {
                 self.1.add($($name,)? value).map_err(|fault| in_field(fault, self.0.name))
             }
+
+            $(#[inline(always)]
+            fn skip_field(&mut self, $name: &'static str) -> Result<(), Fault> {
+                self.1.skip($name)
+            })?
 
             #[inline(always)]
             fn end(self) -> Result<(), Fault> {
@@ -360,82 +378,4 @@ compounds! {
     variants:
     SerializeTupleVariant() for List,
     SerializeStructVariant(name) for Record,
-}
-
-struct Map<'a> {
-    encoder: &'a mut Encoder,
-    open: Open,
-    length: usize,
-    /// Where the latest key is in the output.
-    key: std::ops::Range<usize>,
-    /// `flatten` writes a map of unknown length.
-    flattened: bool,
-}
-
-impl Map<'_> {
-    #[cold]
-    fn under_key(&self, fault: Fault) -> Fault {
-        let key = &self.encoder.writer.bytes[self.key.clone()];
-        match walk::key_step(&mut Cursor::new(key, &self.encoder.finder.shapes)) {
-            Ok(step) => fault.inside(step.into_owned()),
-            Err(_) => fault,
-        }
-    }
-}
-
-impl ser::SerializeMap for Map<'_> {
-    type Ok = ();
-    type Error = Fault;
-
-    #[inline]
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Fault> {
-        let start = self.encoder.writer.bytes.len();
-        key.serialize(&mut *self.encoder)?;
-        self.key = start..self.encoder.writer.bytes.len();
-        self.length += 1;
-        if self.flattened {
-            let hash = XxHash3_64::oneshot(&self.encoder.writer.bytes[start..]);
-            self.encoder.flattened_keys.push(hash);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Fault> {
-        value
-            .serialize(&mut *self.encoder)
-            .map_err(|fault| self.under_key(fault))
-    }
-
-    #[inline]
-    fn end(self) -> Result<(), Fault> {
-        if self.flattened {
-            let keys = &mut self.encoder.flattened_keys;
-            let first = keys.len() - self.length;
-            keys[first..].sort_unstable();
-            self.encoder.doubtful |= keys[first..].windows(2).any(|pair| pair[0] == pair[1]);
-            keys.truncate(first);
-        }
-        self.encoder
-            .writer
-            .close(Container::Map, self.open, self.length);
-        Ok(())
-    }
-}
-
-#[test]
-fn only_what_serde_may_lose_makes_a_release_build_read_back() {
-    #[derive(serde::Serialize)]
-    struct Flat {
-        gold: u64,
-        #[serde(flatten)]
-        rest: std::collections::BTreeMap<&'static str, u8>,
-    }
-    let flat = |key| Flat {
-        gold: u64::MAX,
-        rest: [(key, 1)].into(),
-    };
-    assert!(!encode(&[flat("mana"), flat("mana")]).unwrap().1);
-    assert!(encode(&flat("gold")).unwrap().1);
-    assert!(encode(&1_u128).unwrap().1 && encode(&1_i128).unwrap().1);
 }
