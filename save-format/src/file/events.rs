@@ -14,6 +14,9 @@ use crate::{Codec, Error, Replay};
 /// An event is a small thing, and its frame's length must fit 32 bits.
 const MAX_EVENT: usize = 16 << 20;
 
+/// The length of what precedes the event in a JSON line as written.
+const BEFORE_EVENT: usize = r#"{"checksum":"0123456789abcdef","event":"#.len();
+
 /// One event, encoded and checked, which either codec can frame.
 #[derive(Debug, Clone)]
 pub struct EncodedEvent(Data);
@@ -83,13 +86,19 @@ impl EventChain {
         let skip_space = |from: usize| text.len() - text[from..].trim_ascii_start().len();
         self.read(skip_space(start), text.len(), |chain, start| {
             let mut parser = Parser::new(&text[start..]);
-            let fields = parser.fields(|_| false).ok()?;
+            let mut fields = Vec::new();
+            parser.fields(&mut fields, |_| false).ok()?;
+            let end = start + parser.offset();
             let field = |name| Some(&fields.iter().find(|(key, _)| key == name)?.1);
-            let event = field("event")?;
-            let check = chain.advance(one_line(event).ok()?.as_bytes());
-            let stated = field("checksum")?.decode::<String>().ok()?;
-            (stated == format!("{check:016x}"))
-                .then(|| (event.clone(), skip_space(start + parser.offset())))
+            let (event, stated) = (field("event")?, field("checksum")?.decode::<String>().ok()?);
+            let vouches = |payload: &str| {
+                let mut next = *chain;
+                (format!("{:016x}", next.advance(payload.as_bytes())) == stated).then_some(next)
+            };
+            // As written first, so that an intact event does not depend on how this build prints.
+            let as_written = text.get(start + BEFORE_EVENT..end - 1).and_then(vouches);
+            *chain = as_written.or_else(|| vouches(&one_line(event).ok()?))?;
+            Some((event.clone(), skip_space(end)))
         })
     }
 

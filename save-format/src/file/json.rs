@@ -56,7 +56,7 @@ pub(super) fn write(snapshot: &Snapshot, limit: usize) -> Result<Encoded, Error>
 pub(super) fn read(file: &[u8]) -> Result<(Snapshot, Tail), Error> {
     let text = Text::decode(file);
     let mut parser = Parser::new(&text.text);
-    let fields = Fields(parser.fields(|_| false)?);
+    let fields = Fields::parse(&mut parser, &[])?;
     let end = parser.offset();
     let mut header = fields.header()?;
     let stated = fields.get::<String>(CHECKSUM_KEY)?;
@@ -106,19 +106,34 @@ pub(super) fn has_envelope(file: &[u8]) -> bool {
     if !has_two(&|key| text.contains(&format!("\"{key}\""))) {
         return false;
     }
-    // A syntax error is the same error either way.
-    let fields = Parser::new(&text).fields(|_| false).map(Fields);
-    fields.is_ok_and(|fields| has_two(&|key| fields.find(key).is_ok()))
+    match Fields::parse(&mut Parser::new(&text), &[]) {
+        Ok(fields) => has_two(&|key| fields.find(key).is_ok()),
+        // A syntax error is the same error either way.
+        Err(error) => matches!(error, Error::TooNew(_)),
+    }
 }
 
 impl Fields {
+    /// Reads up to any of the keys in `stop`.
+    fn parse(parser: &mut Parser<'_>, stop: &[&str]) -> Result<Self, Error> {
+        let mut fields = Self(Vec::new());
+        let parsed = parser.fields(&mut fields.0, |key| stop.contains(&key));
+        // What follows a later format's seal need not parse by this format's rules.
+        if parsed.is_err()
+            && let Err(too_new @ Error::TooNew(_)) = fields.check_seal()
+        {
+            return Err(too_new);
+        }
+        parsed.map(|()| fields)
+    }
+
     /// The fields before any of `keys`. A tool may have sorted the keys, so given the whole file
     /// this reads on if the header has not come yet.
     fn before(start: &[u8], size: u64, keys: &[&str]) -> Result<Self, Error> {
         let text = Text::decode(start).text;
-        let fields = Self(Parser::new(&text).fields(|key| keys.contains(&key))?);
+        let fields = Self::parse(&mut Parser::new(&text), keys)?;
         if start.len() as u64 == size && fields.header().is_err() {
-            return Parser::new(&text).fields(|_| false).map(Self);
+            return Self::parse(&mut Parser::new(&text), &[]);
         }
         Ok(fields)
     }
@@ -143,7 +158,8 @@ impl Fields {
         Ok(printer.out)
     }
 
-    fn header(&self) -> Result<Header, Error> {
+    /// Also checks the format that it vouches for.
+    fn check_seal(&self) -> Result<(), Error> {
         self.find(FORMAT_KEY).map_err(|_| super::not_a_save())?;
         let format = self.get(FORMAT_KEY)?;
         let kind = self.get::<String>("kind").ok();
@@ -154,8 +170,11 @@ impl Fields {
                 "the format, id, version or kind does not match the seal",
             ));
         }
-        check_format(format)?;
+        check_format(format)
+    }
 
+    fn header(&self) -> Result<Header, Error> {
+        self.check_seal()?;
         let envelope = [FORMAT_KEY, CHECKSUM_KEY, SEAL_KEY, THUMBNAIL_KEY, DATA_KEY];
         let fields = self.0.iter().filter(|(key, _)| !envelope.contains(&&**key));
         Header::decode(&Data::from_entries(fields)?, Codec::Json)

@@ -66,10 +66,14 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reads an object as separate values, and stops before a key that `stop` accepts.
-    pub fn fields(&mut self, stop: impl Fn(&str) -> bool) -> Result<Vec<(String, Data)>, Error> {
+    /// Reads an object as separate values, and stops before a key that `stop` accepts. After an
+    /// error, `fields` holds those that came before it.
+    pub fn fields(
+        &mut self,
+        fields: &mut Vec<(String, Data)>,
+        stop: impl Fn(&str) -> bool,
+    ) -> Result<(), Error> {
         let mut read = || {
-            let mut fields = Vec::new();
             let mut more = self.open(b'{', b'}')?;
             while more {
                 let key = String::from_utf8_lossy(&self.key()?).into_owned();
@@ -79,7 +83,7 @@ impl<'a> Parser<'a> {
                 fields.push((key, self.data()?));
                 more = self.more(b'}')?;
             }
-            Ok(fields)
+            Ok(())
         };
         read().map_err(|fault: Fault| self.error(fault))
     }

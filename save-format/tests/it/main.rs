@@ -3,6 +3,7 @@
 mod bytes;
 mod doctor;
 mod editing;
+mod events;
 mod limits;
 mod plain;
 mod read_back;
