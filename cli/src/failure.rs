@@ -48,6 +48,9 @@ impl Failure {
                 "start the game and quit it, which writes a snapshot; a plain `savekeep show` \
                  prints the old snapshot and the events"
             }
+            format::Error::NotPlain(_) => {
+                "export it without `--plain`, or print the data alone with `savekeep show --data`"
+            }
             format::Error::NoSuchPath(_) => "spell a path like `player.items[3].name`",
             format::Error::TooNew(_) => "use a newer release of savekeep",
             format::Error::TooLarge(_) => "check that this is the right file",

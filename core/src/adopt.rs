@@ -37,9 +37,11 @@ impl<T: Save + DeserializeOwned> Slot<T> {
     }
 
     fn read_json(&self, json: &[u8], version: Option<u32>) -> Result<T, Error> {
-        let decoded = SaveFile::from_serde_json(json, version, &self.saves().options())
+        let mut decoded = SaveFile::from_serde_json(json, version, &self.saves().options())
             .and_then(|file| self.schema.decode(&file))
             .map_err(|error| self.place.error(error))?;
+        // It was read, as the version.
+        decoded.unread.retain(|field| field != "save_version");
         if !decoded.unread.is_empty() {
             log::warn!("slot `{}`: {}", self.name(), Notice::Unread(decoded.unread));
         }

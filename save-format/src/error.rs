@@ -31,6 +31,9 @@ pub enum Error {
     /// The current state was asked for, but this many events follow the snapshot.
     #[error("the save has events after its snapshot ({0}), which only the game can replay")]
     HasEvents(usize),
+    /// Plain JSON would not bring the save back as it is, for this reason.
+    #[error("the save cannot be written as plain JSON: {0}")]
+    NotPlain(&'static str),
     /// The data has no value at the path that was asked for.
     #[error(transparent)]
     NoSuchPath(FieldError),

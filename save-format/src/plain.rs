@@ -19,13 +19,10 @@ impl SaveFile {
             return Self::parse(bytes, options);
         }
         let text = Text::decode(&bytes).text;
-        let plain = Self::from_plain_json(&bytes, version, options);
-        // A code in quotes is JSON too, and a chat's timestamp starts like a list.
-        let is_document = plain.is_ok() && text.trim_start().starts_with(['{', '[']);
-        if !is_document && share::is_in(&text) {
+        if !starts_as_json(&text) && share::is_in(&text) {
             return Self::from_share_code(&text, options);
         }
-        plain
+        Self::from_plain_json(&bytes, version, options)
     }
 
     /// Makes a save, marked as edited, from plain JSON. No integer that fits 128 bits is rounded.
@@ -37,40 +34,57 @@ impl SaveFile {
         version: Option<u32>,
         options: &Options,
     ) -> Result<Self, Error> {
-        let mut snapshot = snapshot_of(json, version, options, |parser| parser)?;
-        snapshot.header.edited = true;
-        Self::from_snapshot(snapshot, &[], options)
+        let mut data = parse(json, options, |parser| parser)?;
+        let mut entries = data.entries()?.unwrap_or_default();
+        let mut header = Header::new(version_of(&entries, version)?, options);
+        header.edited = true;
+        if entries.extract_if(.., |it| is(it, VERSION_KEY)).count() > 0 {
+            data = Data::from_entries(entries)?;
+        }
+        Self::from_data(header, data, options)
     }
 
     /// Like [`SaveFile::from_plain_json`], for a file that the game itself wrote with serde_json:
-    /// it does not count as edited, and no key is taken for a marker.
+    /// it does not count as edited, no key is taken for a marker, and `save_version` stays in the
+    /// data, since it may be one of the game's fields.
     pub fn from_serde_json(
         json: &[u8],
         version: Option<u32>,
         options: &Options,
     ) -> Result<Self, Error> {
-        let snapshot = snapshot_of(json, version, options, |parser| parser.without_markers())?;
+        let data = parse(json, options, |parser| parser.without_markers())?;
+        let version = version_of(&data.entries()?.unwrap_or_default(), version)?;
+        Self::from_data(Header::new(version, options), data, options)
+    }
+
+    fn from_data(header: Header, data: Data, options: &Options) -> Result<Self, Error> {
+        let snapshot = Snapshot {
+            header,
+            thumbnail: None,
+            data,
+        };
         Self::from_snapshot(snapshot, &[], options)
     }
 
-    /// The data as plain JSON on one line, with `save_version` as an object's first key.
+    /// The data as plain JSON on one line, with `save_version` as a map's first key.
     ///
-    /// Fails if the save has events, since its data is then not the current state.
+    /// Fails if the save has events, since its data is then not the current state, and if an import
+    /// would get another version or lose a field.
     pub fn to_plain_json(&self, options: &Options) -> Result<String, Error> {
-        let data = self.current_data()?;
-        let Some(mut entries) = data.entries()? else {
-            return print(data, false, options);
-        };
-        if !entries.iter().any(|(name, _)| name == VERSION_KEY) {
-            let version = Data::encode(&self.header().version)?;
-            entries.insert(0, (VERSION_KEY.into(), version));
+        let (data, version) = (self.current_data()?, self.header().version);
+        match data.entries()? {
+            None if version == 1 => print(data, false, options),
+            None => Err(Error::NotPlain(
+                "its version is above 1, and only an object has a place for `save_version`",
+            )),
+            Some(entries) if entries.iter().any(|it| is(it, VERSION_KEY)) => Err(Error::NotPlain(
+                "its data has a `save_version` of its own, which an import would take out",
+            )),
+            Some(mut entries) => {
+                entries.insert(0, (Data::text(VERSION_KEY), Data::encode(&version)?));
+                print(&Data::from_entries(entries)?, false, options)
+            }
         }
-        print(&Data::from_entries(&entries)?, false, options)
-    }
-
-    /// The data alone, as indented plain JSON. Fails if the save has events.
-    pub fn data_as_json(&self, options: &Options) -> Result<String, Error> {
-        print(self.current_data()?, true, options)
     }
 
     pub(crate) fn current_data(&self) -> Result<&Data, Error> {
@@ -102,38 +116,38 @@ pub(crate) fn parse(
     text.check_up_to(text.text.len()).map(|()| data)
 }
 
-fn snapshot_of(
-    json: &[u8],
-    version: Option<u32>,
-    options: &Options,
-    configure: fn(Parser<'_>) -> Parser<'_>,
-) -> Result<Snapshot, Error> {
-    let mut data = parse(json, options, configure)?;
+/// Whether `text` is meant as a JSON document, however broken. A code in quotes is not, and nor is
+/// a line of chat that starts with a time or a name in square brackets.
+fn starts_as_json(text: &str) -> bool {
+    let text = text.trim_start().trim_start_matches("```json").trim_start();
+    match text.strip_prefix('[') {
+        Some(list) => list
+            .split(']')
+            .next()
+            .is_some_and(|it| it.contains(['"', '[', '{'])),
+        None => text.starts_with('{'),
+    }
+}
+
+fn is((key, _): &(Data, Data), name: &str) -> bool {
+    key.as_text() == Some(name)
+}
+
+/// The version that top-level `entries` state, unless one is `given`.
+fn version_of(entries: &[(Data, Data)], given: Option<u32>) -> Result<u32, Error> {
     // By way of a float, since some programs write 2 as 2.0.
-    let as_version = |data: &Data| {
-        let number = data.decode::<f64>().ok()?;
+    let as_version = |(_, value): &(Data, Data)| {
+        let number = value.decode::<f64>().ok()?;
         Some(number as u32).filter(|version| *version > 0 && f64::from(*version) == number)
     };
-    let mut entries = data.entries()?.unwrap_or_default();
-    let mut stated = entries.extract_if(.., |(name, _)| name == VERSION_KEY);
-    let (stated, again) = (stated.next(), stated.count() > 0);
-    let found = match &stated {
-        Some((_, stated)) => {
-            data = Data::from_entries(&entries)?;
-            as_version(stated).filter(|_| !again)
-        }
-        None => {
-            let own = entries.iter().find(|(name, _)| name == "version");
-            Some(own.and_then(|(_, own)| as_version(own)).unwrap_or(1))
-        }
+    let named = |name| entries.iter().filter(move |entry| is(entry, name));
+    let mut stated = named(VERSION_KEY);
+    let found = match stated.next() {
+        Some(first) => as_version(first).filter(|_| stated.next().is_none()),
+        None => named("version").next().and_then(as_version).or(Some(1)),
     };
-    let version = version.or(found).filter(|version| *version > 0);
-    let version = version.ok_or_else(|| {
+    let version = given.or(found).filter(|version| *version > 0);
+    version.ok_or_else(|| {
         Error::damaged("`save_version` must be one whole number from 1 to 4294967295")
-    })?;
-    Ok(Snapshot {
-        header: Header::new(version, options),
-        thumbnail: None,
-        data,
     })
 }

@@ -25,28 +25,37 @@ impl SaveFile {
     pub fn from_share_code(text: &str, options: &Options) -> Result<Self, Error> {
         let limit = options.size_limit.saturating_mul(2);
         check_size("the share code", text.len(), limit)?;
-        let text = significant(text);
-        let (_, code) = text.split_once(OPEN).ok_or_else(|| {
-            Error::Damaged(format!(
-                "the share code is cut short: it should start with `{OPEN}`"
-            ))
-        })?;
-        let (digits, _) = code.split_once(CLOSE).ok_or_else(|| {
-            Error::Damaged(format!(
-                "the share code is cut short: it should end with `{CLOSE}`"
-            ))
-        })?;
-        let mut bytes = BASE64_STANDARD_NO_PAD.decode(digits).unwrap_or_default();
-        match bytes.split_last_chunk() {
-            Some((file, check)) if XxHash3_64::oneshot(file).to_le_bytes() == *check => {
-                bytes.truncate(file.len());
-                Self::parse(bytes, options)
+        let mut error = cut_short(format_args!("start with `{OPEN}`"));
+        // The words around a code can look like the start of one: "made with savekeep (v2)".
+        for candidate in significant(text).split(OPEN).skip(1) {
+            match unwrap(candidate) {
+                Ok(bytes) => return Self::parse(bytes, options),
+                Err(reason) => error = reason,
             }
-            _ => Err(Error::damaged(
-                "the share code was changed, or part of it is missing",
-            )),
         }
+        Err(error)
     }
+}
+
+/// The save in a code, given what follows [`OPEN`].
+fn unwrap(code: &str) -> Result<Vec<u8>, Error> {
+    let (digits, _) = code
+        .split_once(CLOSE)
+        .ok_or_else(|| cut_short(format_args!("end with `{CLOSE}`")))?;
+    let mut bytes = BASE64_STANDARD_NO_PAD.decode(digits).unwrap_or_default();
+    match bytes.split_last_chunk() {
+        Some((file, check)) if XxHash3_64::oneshot(file).to_le_bytes() == *check => {
+            bytes.truncate(file.len());
+            Ok(bytes)
+        }
+        _ => Err(Error::damaged(
+            "the share code was changed, or part of it is missing",
+        )),
+    }
+}
+
+fn cut_short(should: std::fmt::Arguments<'_>) -> Error {
+    Error::Damaged(format!("the share code is cut short: it should {should}"))
 }
 
 pub(crate) fn is_in(text: &str) -> bool {

@@ -3,7 +3,6 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::find::{field, fields};
 use super::{Cursor, Data, Fault, Token, widen};
 use crate::json::{Printer, Style};
 use crate::path::{Path, Step};
@@ -151,11 +150,11 @@ fn all_fields<'a>(
     token: Token<'a>,
     cursor: &mut Cursor<'a>,
 ) -> Result<Vec<Field<'a>>, Error> {
-    let all = (0..fields(token, cursor)).map(|index| {
+    let all = (0..cursor.length(token)).map(|index| {
         let step = match token {
             // In full, since a message's spelling cuts a long key short.
             Token::Map(_) if !cursor.at_text() => Step::Key(take_json(data, cursor)?),
-            _ => field(token, index, cursor)?,
+            _ => cursor.step(token, index)?,
         };
         let value = cursor.clone();
         cursor.skip()?;
@@ -191,7 +190,7 @@ fn same<'a>(a: &mut Cursor<'a>, b: &mut Cursor<'a>) -> Result<bool, Fault> {
     let length = match (x, y) {
         (Some, Some) => 1,
         (List(m), List(n)) if m == n => m,
-        (Map(_) | Record(_), Map(_) | Record(_)) if fields(x, a) == fields(y, b) => fields(x, a),
+        (Map(_) | Record(_), Map(_) | Record(_)) if a.length(x) == b.length(y) => a.length(x),
         scalars => {
             return Ok(match scalars {
                 (Null, Null) => true,
@@ -213,7 +212,7 @@ fn same<'a>(a: &mut Cursor<'a>, b: &mut Cursor<'a>) -> Result<bool, Fault> {
     for index in 0..length {
         let same_key = match (x, y) {
             (Map(_), Map(_)) => same(a, b)?,
-            (Record(_), _) | (_, Record(_)) => field(x, index, a)? == field(y, index, b)?,
+            (Record(_), _) | (_, Record(_)) => a.step(x, index)? == b.step(y, index)?,
             _ => true,
         };
         if !same_key || !same(a, b)? {

@@ -1,6 +1,5 @@
 //! Finds a value by its path, without decoding what lies on the way.
 
-use super::walk::key_step;
 use super::{Cursor, Data, Fault, Token};
 use crate::path::{Path, Step};
 use crate::{Error, FieldError};
@@ -52,8 +51,8 @@ fn step_in<'p>(cursor: &mut Cursor<'_>, path: &'p str) -> Result<Option<&'p str>
         (0..index.unwrap_or(0)).try_for_each(|_| cursor.skip())?;
         return Ok(index.and(after(&format!("[{digits}]")).or(after(digits))));
     }
-    for index in 0..fields(token, cursor) {
-        let step = field(token, index, cursor)?;
+    for index in 0..cursor.length(token) {
+        let step = cursor.step(token, index)?;
         let other_spelling = match &step {
             Step::Name(name) => format!("[{name:?}]"),
             Step::Key(key) => key.clone(),
@@ -67,41 +66,22 @@ fn step_in<'p>(cursor: &mut Cursor<'_>, path: &'p str) -> Result<Option<&'p str>
     Ok(None)
 }
 
-/// How many fields follow the start of a record or a map.
-pub(super) fn fields(token: Token<'_>, cursor: &Cursor<'_>) -> usize {
-    match token {
-        Token::Map(length) => length,
-        Token::Record(shape) => cursor.shapes[shape].len(),
-        _ => 0,
-    }
-}
-
-/// Takes the name of the next field, and leaves the cursor at its value.
-pub(super) fn field<'a>(
-    token: Token<'a>,
-    index: usize,
-    cursor: &mut Cursor<'a>,
-) -> Result<Step<'a>, Fault> {
-    match token {
-        Token::Record(shape) => Ok(Step::Name((&*cursor.shapes[shape][index]).into())),
-        _ => key_step(cursor),
-    }
-}
-
 fn contents(mut cursor: Cursor<'_>) -> Result<String, Fault> {
     let token = cursor.token()?;
-    let length = fields(token, &cursor);
+    let length = cursor.length(token);
+    if let Token::List(_) = token {
+        return Ok(format!("it is a list of {length}"));
+    }
     let mut names = Vec::new();
     for index in 0..length.min(OFFERED) {
-        names.push(Path(&[field(token, index, &mut cursor)?]).to_string());
+        names.push(Path(&[cursor.step(token, index)?]).to_string());
         cursor.skip()?;
     }
     if length > OFFERED {
         names.push(format!("and {} more", length - OFFERED));
     }
-    Ok(match token {
-        Token::List(length) => format!("it is a list of {length}"),
-        _ if names.is_empty() => "it has no fields".into(),
+    Ok(match length {
+        0 => "it has no fields".into(),
         _ => format!("it has {}", names.join(", ")),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Cursor, Data, Fault, Token};
+use super::{Cursor, Data, Fault, Token, tag};
 use crate::json;
 use crate::path::{Path, Step};
 
@@ -38,29 +38,41 @@ fn walk<'a>(
     if !visit(path, cursor) {
         return cursor.skip();
     }
-    let start = cursor.clone();
-    let token = cursor.token()?;
-    let length = match token {
-        Token::List(length) | Token::Map(length) => length,
-        Token::Record(shape) => cursor.shape(shape)?.len(),
-        Token::Some => {
-            *cursor = start;
-            return cursor.skip();
-        }
-        _ => return Ok(()),
-    };
-    cursor.enter()?;
-    for index in 0..length {
-        path.push(match token {
-            Token::Map(_) => key_step(cursor)?,
-            Token::Record(shape) => Step::Name(Cow::Borrowed(&cursor.shape(shape)?[index])),
-            _ => Step::Index(index),
-        });
-        walk(cursor, path, visit)?;
-        path.pop();
+    if cursor.peek() == Some(tag::SOME) {
+        return cursor.skip();
     }
-    cursor.leave();
+    let token = cursor.token()?;
+    let length = cursor.length(token);
+    if length > 0 {
+        cursor.enter()?;
+        for index in 0..length {
+            path.push(cursor.step(token, index)?);
+            walk(cursor, path, visit)?;
+            path.pop();
+        }
+        cursor.leave();
+    }
     Ok(())
+}
+
+impl<'a> Cursor<'a> {
+    /// How many children the list, map or record has that `start` began.
+    pub(super) fn length(&self, start: Token<'_>) -> usize {
+        match start {
+            Token::List(length) | Token::Map(length) => length,
+            Token::Record(shape) => self.shapes[shape].len(),
+            _ => 0,
+        }
+    }
+
+    /// Gives the step to the next of those children, and moves past its key if it has one.
+    pub(super) fn step(&mut self, start: Token<'_>, index: usize) -> Result<Step<'a>, Fault> {
+        match start {
+            Token::Map(_) => key_step(self),
+            Token::Record(shape) => Ok(Step::Name(Cow::Borrowed(&self.shapes[shape][index]))),
+            _ => Ok(Step::Index(index)),
+        }
+    }
 }
 
 /// Takes a map key, and gives the step to its value.

@@ -34,9 +34,9 @@ pub(super) fn write(snapshot: &Snapshot, limit: usize) -> Result<Encoded, Error>
         (CHECKSUM_KEY.into(), Data::encode(&hex(0))?),
         (SEAL_KEY.into(), Data::encode(&seal)?),
     ]);
-    fields
-        .0
-        .extend(header.encode()?.entries()?.unwrap_or_default());
+    for (key, value) in header.encode()?.entries()?.unwrap_or_default() {
+        fields.0.push((key.as_text().unwrap_or("").into(), value));
+    }
     if let Some(thumbnail) = &snapshot.thumbnail {
         let thumbnail = Data::encode(&Value::Bytes(thumbnail.clone()))?;
         fields.0.push((THUMBNAIL_KEY.into(), thumbnail));
@@ -177,6 +177,7 @@ impl Fields {
         self.check_seal()?;
         let envelope = [FORMAT_KEY, CHECKSUM_KEY, SEAL_KEY, THUMBNAIL_KEY, DATA_KEY];
         let fields = self.0.iter().filter(|(key, _)| !envelope.contains(&&**key));
+        let fields = fields.map(|(key, value)| (Data::text(key), value.clone()));
         Header::decode(&Data::from_entries(fields)?, Codec::Json)
     }
 

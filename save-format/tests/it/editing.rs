@@ -158,3 +158,36 @@ fn a_truncated_or_changed_share_code_says_so() {
     let gap = format!("{}{}", &code[..40], &code[44..]);
     assert!(error(&gap).contains("part of it is missing"));
 }
+
+#[test]
+fn a_share_code_is_found_among_lookalikes() {
+    let options = Options::default();
+    let code = file_of(7, Codec::Binary).to_share_code(&options).unwrap();
+    for text in [
+        format!("made with savekeep (v2): {code}"),
+        format!("savekeep ({code}), by savekeep (v2)"),
+        format!("{} oops, again: {code}", &code[..30]),
+        format!("[6/1, 12:01] Ann: \"{code}\""),
+    ] {
+        let file = SaveFile::import(text.into(), None, &options).unwrap();
+        assert_eq!(load::<u8>(&file), 7);
+    }
+}
+
+#[test]
+fn broken_json_is_not_taken_for_the_share_code_in_it() {
+    let options = Options::default();
+    let code = file_of(7, Codec::Binary).to_share_code(&options).unwrap();
+    for text in [
+        format!(r#"{{"gold": 900, "friend": "{code}",}}"#),
+        format!(r#" {{friend: '{code}'}}"#),
+        format!(r#"[900, "{code}""#),
+        format!(r#"[[900], "{code}",]"#),
+        format!("```json\n{{\"friend\": \"{code}\"}}\n```"),
+        json_of([code]).replace(']', ""),
+    ] {
+        let error = SaveFile::from_plain_json(text.as_bytes(), None, &options).unwrap_err();
+        let imported = SaveFile::import(text.into(), None, &options);
+        assert_eq!(imported.err(), Some(error));
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use savekeep_format::{Migrations, Value, from_bytes};
+
 use crate::*;
 
 fn import(json: &str) -> Result<SaveFile, Error> {
@@ -133,4 +135,53 @@ fn a_games_own_serde_json_file_has_no_markers() {
     let file = SaveFile::from_serde_json(json.as_bytes(), None, &Options::default()).unwrap();
     assert_eq!(file.value().unwrap()["$map"].as_u64(), Some(3));
     assert!(!file.header().edited);
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Second<T>(T);
+
+impl<T: Plain> Save for Second<T> {
+    const VERSION: u32 = 2;
+
+    fn migrations() -> Migrations {
+        Migrations::new().try_step(1, |_: Value| Err::<(), _>("it was migrated again"))
+    }
+}
+
+fn export_second<T: Plain>(state: T) -> Result<String, Error> {
+    parse(to_bytes(&Second(state), Codec::Binary)?)?.to_plain_json(&Options::default())
+}
+
+#[test]
+fn any_map_takes_its_version_along() {
+    fn check<K: Plain + Ord + Clone>(key: K, expected: &str) {
+        let state = BTreeMap::from([(key, 500)]);
+        assert_eq!(export_second(state.clone()).unwrap(), expected);
+        let back = from_bytes(import(expected).unwrap().bytes());
+        assert_eq!(back, Ok(Second(state)));
+    }
+    check(1, r#"{"save_version":2,"1":500}"#);
+    check((1, 2), r#"{"$map":[["save_version",2],[[1,2],500]]}"#);
+}
+
+#[test]
+fn an_export_that_would_not_import_the_same_is_refused() {
+    let no_place = "only an object has a place for `save_version`";
+    let own = BTreeMap::from([("save_version".to_owned(), 2)]);
+    for (export, reason) in [
+        (export_second([500]), no_place),
+        (export_second(f64::NAN), no_place),
+        (export_second(own), "a `save_version` of its own"),
+    ] {
+        let error = export.unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_games_own_serde_json_file_keeps_its_save_version() {
+    let json = r#"{"gold":5,"save_version":3}"#;
+    let file = SaveFile::from_serde_json(json.as_bytes(), None, &Options::default()).unwrap();
+    assert_eq!(file.header().version, 3);
+    assert_eq!(file.value().unwrap().to_string(), json);
 }
