@@ -12,11 +12,12 @@ use crate::data::Data;
 /// The steps that bring an old save up to date, each from one version to the next.
 ///
 /// A step is a function between any two serde types. [`Value`](crate::Value) is one, for a change
-/// that is not worth keeping an old type for.
+/// that is not worth keeping an old type for. The old type must also be `Serialize`: writing it
+/// out again is the only way to see which saved fields it dropped inside `tag` or `flatten`.
 ///
 /// ```
 /// # use savekeep_format::{Migrations, Value};
-/// # #[derive(serde::Deserialize)] struct V1 { stage: u32 }
+/// # #[derive(serde::Serialize, serde::Deserialize)] struct V1 { stage: u32 }
 /// # #[derive(serde::Serialize)] struct V2 { stage: u32, coins: u64 }
 /// Migrations::new()
 ///     .step(1, |old: V1| V2 { stage: old.stage, coins: 0 })
@@ -42,7 +43,7 @@ impl Migrations {
 
     /// Adds the step from version `from` to `from + 1`.
     #[must_use]
-    pub fn step<Old: DeserializeOwned, New: Serialize>(
+    pub fn step<Old: Serialize + DeserializeOwned, New: Serialize>(
         self,
         from: u32,
         change: impl Fn(Old) -> New + Send + Sync + 'static,
@@ -52,7 +53,7 @@ impl Migrations {
 
     /// Adds a step that can fail. The load then fails with its message, and nothing changes.
     #[must_use]
-    pub fn try_step<Old: DeserializeOwned, New: Serialize, E: fmt::Display>(
+    pub fn try_step<Old: Serialize + DeserializeOwned, New: Serialize, E: fmt::Display>(
         mut self,
         from: u32,
         change: impl Fn(Old) -> Result<New, E> + Send + Sync + 'static,
@@ -62,9 +63,9 @@ impl Migrations {
         };
         let step = move |data: &Data, unread: &mut BTreeSet<String>| {
             let (old, leftovers) = data
-                .decode_seed(PhantomData)
+                .decode_seed(PhantomData::<Old>)
                 .map_err(|error| error.in_context(format_args!("as version {from}")))?;
-            unread.extend(data.skipped_fields(&leftovers));
+            unread.extend(data.unread_fields(&leftovers, &old, PhantomData));
             let new = change(old).map_err(|reason| failed(&reason))?;
             Data::encode(&new).map_err(|reason| failed(&reason))
         };

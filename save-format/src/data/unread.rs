@@ -1,9 +1,9 @@
 //! Finds the saved fields that a type did not read, which its next save would drop.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::hash::{Hash, Hasher};
 
 use serde::Serialize;
+use twox_hash::XxHash3_64;
 
 use super::{Data, Leftovers, Reads, Writer};
 use crate::path::{Path, Step};
@@ -14,16 +14,15 @@ const MAX_FIELDS: usize = 100;
 /// Each trial decodes the whole state again. Suspects beyond this many are reported untried.
 const MAX_TRIALS: usize = 16;
 
-impl Data {
-    /// The fields that a type asked to skip.
-    pub fn skipped_fields(&self, leftovers: &Leftovers) -> BTreeSet<String> {
-        if leftovers.skipped.is_empty() {
-            return BTreeSet::new();
-        }
-        let skipped = self.fields_where(|_, address| leftovers.has(address));
-        skipped.into_keys().collect()
-    }
+/// Where a value is, with the hashes of its path and of its general path.
+#[derive(Clone, Copy, Default)]
+struct Field {
+    address: usize,
+    exact: u64,
+    general: u64,
+}
 
+impl Data {
     /// The fields that `seed` did not read into `state`.
     ///
     /// Serde gives no sign of what it drops from its buffers, so the suspects are the fields that
@@ -39,23 +38,25 @@ impl Data {
             return BTreeSet::new();
         }
         let Ok(rewritten) = Data::encode(state) else {
-            return self.skipped_fields(leftovers);
+            let skipped = self.fields_where(|field| leftovers.has(field.address));
+            return skipped.into_keys().collect();
         };
         let same = self.bytes() == rewritten.bytes() && self.shapes == rewritten.shapes;
         if same || self.digest_of_fields() == rewritten.digest_of_fields() {
             return BTreeSet::new();
         }
         let mut written = HashSet::new();
-        rewritten.each_field(|path| {
-            written.insert(hash(path.iter()));
+        rewritten.each_field(|field, _| {
+            written.insert(field.exact);
+            true
         });
-        let lost = |path: &[Step<'_>]| !written.contains(&hash(path.iter()));
+        let lost = |field: Field| !written.contains(&field.exact);
 
-        let skipped = self.fields_where(|path, address| leftovers.has(address) && lost(path));
+        let skipped = self.fields_where(|field| leftovers.has(field.address) && lost(field));
         let mut unread: BTreeSet<_> = skipped.into_keys().collect();
         if leftovers.buffered {
             let mut trials = 0..MAX_TRIALS;
-            for (field, address) in self.fields_where(|path, _| lost(path)) {
+            for (field, address) in self.fields_where(lost) {
                 let ignored = || self.spoiled(address).decode_seed(seed.clone()).is_ok();
                 if !unread.contains(&field) && (trials.next().is_none() || ignored()) {
                     unread.insert(field);
@@ -66,33 +67,49 @@ impl Data {
     }
 
     /// The outermost fields that pass `test`, by their general path, with the first one's address.
-    fn fields_where(&self, test: impl Fn(&[Step<'_>], usize) -> bool) -> BTreeMap<String, usize> {
+    fn fields_where(&self, test: impl Fn(Field) -> bool) -> BTreeMap<String, usize> {
         let mut found = BTreeMap::new();
         let mut seen = HashSet::new();
-        self.walk(|path, cursor| {
-            let passes = is_field(path) && test(path, cursor.remaining());
-            if passes && found.len() < MAX_FIELDS && seen.insert(hash(general(path))) {
-                let general: Vec<_> = general(path).cloned().collect();
-                found.insert(Path(&general).to_string(), cursor.remaining());
+        self.each_field(|field, path| {
+            let passes = test(field);
+            if passes && found.len() < MAX_FIELDS && seen.insert(field.general) {
+                let general: Vec<_> = path.iter().map(general).cloned().collect();
+                found.insert(Path(&general).to_string(), field.address);
             }
             !passes
         });
         found
     }
 
-    fn each_field(&self, mut visit: impl FnMut(&[Step<'_>])) {
-        self.walk(|path, _| {
-            if is_field(path) {
-                visit(path);
-            }
-            true
+    /// `visit` says whether to look inside the field.
+    fn each_field(&self, mut visit: impl FnMut(Field, &[Step<'_>]) -> bool) {
+        // Each hash builds on its parent's, so a long key is hashed once for all that is under it.
+        let mut parents = vec![Field::default()];
+        self.walk(|path, cursor| {
+            // A number in a list, such as a tile, is no field and holds none.
+            let matters = |step: &&Step<'_>| !cursor.at_number() || is_field(step);
+            let Some(step) = path.last().filter(matters) else {
+                return true;
+            };
+            parents.truncate(path.len());
+            let parent = parents[path.len() - 1];
+            let field = Field {
+                address: cursor.remaining(),
+                exact: hash(parent.exact, step),
+                general: hash(parent.general, general(step)),
+            };
+            parents.push(field);
+            !is_field(step) || visit(field, path)
         });
     }
 
     /// Equal for values that have the same fields equally often, in whatever order.
     fn digest_of_fields(&self) -> u64 {
         let mut digest = 0_u64;
-        self.each_field(|path| digest = digest.wrapping_add(hash(general(path))));
+        self.each_field(|field, _| {
+            digest = digest.wrapping_add(field.general);
+            true
+        });
         digest
     }
 
@@ -117,30 +134,22 @@ impl Leftovers {
     }
 }
 
-fn is_field(path: &[Step<'_>]) -> bool {
-    matches!(path.last(), Some(Step::Name(name)) if name.parse::<i128>().is_err())
+fn is_field(step: &Step<'_>) -> bool {
+    matches!(step, Step::Name(name) if name.parse::<i128>().is_err())
 }
 
-/// The path with every position and number key as one: `enemies[].loot`.
-fn general<'a>(path: &'a [Step<'a>]) -> impl Iterator<Item = &'a Step<'a>> {
-    path.iter().map(|step| {
-        if is_field(std::slice::from_ref(step)) {
-            step
-        } else {
-            &Step::Each
-        }
-    })
+/// A general path has every position and number key as one: `enemies[].loot`.
+fn general<'s, 'a>(step: &'s Step<'a>) -> &'s Step<'a> {
+    if is_field(step) { step } else { &Step::Each }
 }
 
-fn hash<'a>(steps: impl Iterator<Item = &'a Step<'a>>) -> u64 {
-    let mut hasher = std::hash::DefaultHasher::new();
-    for step in steps {
-        match step {
-            // Plain JSON spells a number key as text, and it is still the same key.
-            Step::Name(name) => name.hash(&mut hasher),
-            Step::Key(key) => key.hash(&mut hasher),
-            other => other.hash(&mut hasher),
-        }
+fn hash(parent: u64, step: &Step<'_>) -> u64 {
+    let hash = |bytes: &[u8]| XxHash3_64::oneshot_with_seed(parent, bytes);
+    match step {
+        // Plain JSON spells a number key as text, and it is still the same key.
+        Step::Name(name) => hash(name.as_bytes()),
+        Step::Key(key) => hash(key.as_bytes()),
+        Step::Index(index) => hash(&index.to_le_bytes()),
+        Step::Each => hash(&[0xff]),
     }
-    hasher.finish()
 }

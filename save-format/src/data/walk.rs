@@ -21,8 +21,8 @@ impl Data {
         self.walk(|path, cursor| {
             let reached = cursor.remaining() >= address;
             if reached {
-                found.clear();
-                found.extend_from_slice(path);
+                found.truncate(path.len().saturating_sub(1));
+                found.extend(path.last().cloned());
             }
             reached
         });

@@ -249,3 +249,48 @@ fn a_broken_chain_is_an_error_before_anything_is_read() {
     assert!(problem::<Steps<2, 1, 2>>().ends_with("from version 2, but VERSION is 2"));
     assert!(problem::<Steps<0, 1, 2>>().ends_with("versions start at 1"));
 }
+
+#[test]
+fn a_step_reports_what_serde_drops_from_its_buffers() {
+    saved! {
+        #[serde(tag = "type")]
+        enum Weapon { Sword { #[serde(alias = "dmg")] damage: u8, mods: Value } }
+        struct Sharpened(u8);
+    }
+    impl Save for Sharpened {
+        const VERSION: u32 = 2;
+
+        fn migrations() -> Migrations {
+            Migrations::new().step(1, |Weapon::Sword { damage, .. }| damage * 2)
+        }
+    }
+    for codec in CODECS {
+        let old = json!({"type": "Sword", "dmg": 4, "mods": 1, "rune": 2});
+        let new = Schema::new().unwrap().decode(&file_of(old, codec)).unwrap();
+        assert_eq!((new.state, new.unread), (Sharpened(8), vec!["rune".into()]));
+    }
+}
+
+#[test]
+fn a_long_key_above_many_records_is_not_worked_over_for_each() {
+    saved! { struct Gold { gold: u8 } }
+    let key = "k".repeat(2_000_000);
+    let old = json!({"gold": 1, &key: vec![json!({"a": 0}); 10_000]});
+    let start = std::time::Instant::now();
+    let decoded = decode::<Gold>(&file_of(old, Codec::Binary)).unwrap();
+    assert!(decoded.unread == [key]);
+    assert!(start.elapsed().as_secs() < 5);
+}
+
+/// Serde's own limit, which `docs/migrations.md` states.
+#[test]
+fn inside_a_tagged_enum_serde_goes_by_position() {
+    saved! {
+        #[serde(tag = "type")]
+        enum Unit { Pet, Hero { stats: Stats } }
+        struct Stats { level: u8, gold: u8 }
+    }
+    let stats = Stats { level: 50, gold: 2 };
+    let old = json!({"type": 1, "stats": [50, 2]});
+    assert_eq!(patched(old), Ok((Unit::Hero { stats }, vec![])));
+}
