@@ -35,6 +35,20 @@ pub(crate) enum Token<'a> {
     Record(usize),
 }
 
+// Serde's narrower types refuse a 128-bit integer, however small its value.
+impl Token<'_> {
+    pub fn unsigned(value: u128) -> Self {
+        u64::try_from(value).map_or(Self::WideUint(value.to_le_bytes()), Self::Uint)
+    }
+
+    pub fn signed(value: i128) -> Self {
+        match u128::try_from(value) {
+            Ok(value) => Self::unsigned(value),
+            Err(_) => i64::try_from(value).map_or(Self::WideInt(value.to_le_bytes()), Self::Int),
+        }
+    }
+}
+
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8], shapes: &'a [Shape]) -> Self {
         Self {
@@ -214,12 +228,12 @@ impl<'a> Cursor<'a> {
             U16 => Token::Uint(u16::from_le_bytes(self.array()?).into()),
             U32 => Token::Uint(u32::from_le_bytes(self.array()?).into()),
             U64 => Token::Uint(u64::from_le_bytes(self.array()?)),
-            U128 => Token::WideUint(self.array()?),
+            U128 => Token::unsigned(u128::from_le_bytes(self.array()?)),
             I8 => Token::Int(i8::from_le_bytes(self.array()?).into()),
             I16 => Token::Int(i16::from_le_bytes(self.array()?).into()),
             I32 => Token::Int(i32::from_le_bytes(self.array()?).into()),
             I64 => Token::Int(i64::from_le_bytes(self.array()?)),
-            I128 => Token::WideInt(self.array()?),
+            I128 => Token::signed(i128::from_le_bytes(self.array()?)),
             F32 => Token::F32(f32::from_le_bytes(self.array()?)),
             F64 => Token::F64(f64::from_le_bytes(self.array()?)),
             TEXT => Token::Text(self.number().and_then(|length| self.text(length))?),
@@ -230,6 +244,14 @@ impl<'a> Cursor<'a> {
             NAME => Token::Text(self.number().and_then(|shape| self.only_name(shape))?),
             _ => return Err(Fault::malformed("a value has an unknown tag")),
         })
+    }
+
+    /// Checks that the value just read was the only one.
+    pub fn end(&self) -> Result<(), Fault> {
+        match self.rest {
+            [] => Ok(()),
+            _ => Err(Fault::malformed("more follows the value")),
+        }
     }
 
     /// Steps over one whole value.

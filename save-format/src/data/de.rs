@@ -26,10 +26,14 @@ impl Data {
             decoder = Decoder::new(self, false);
             result = decoder.run(seed);
         }
-        match result {
-            Ok(value) => Ok((value, decoder.leftovers)),
-            Err(fault) => Err(fault.into_unfit(|| self.path_to(decoder.current))),
-        }
+        let fault = match result {
+            Ok(value) => return Ok((value, decoder.leftovers)),
+            Err(fault) => fault,
+        };
+        // Malformed data is damage, even if the type gave up before it came to the bad part.
+        let mut whole = self.cursor();
+        whole.skip().and_then(|()| whole.end())?;
+        Err(fault.into_unfit(|| self.path_to(decoder.current)))
     }
 }
 
@@ -231,12 +235,8 @@ impl<'de> Decoder<'de> {
 }
 
 fn spelled(text: &str) -> Option<Token<'static>> {
-    let wide_uint = |value: u128| Token::WideUint(value.to_le_bytes());
-    let wide_int = |value: i128| Token::WideInt(value.to_le_bytes());
-    None.or_else(|| text.parse().ok().map(Token::Uint))
-        .or_else(|| text.parse().ok().map(Token::Int))
-        .or_else(|| text.parse().ok().map(wide_uint))
-        .or_else(|| text.parse().ok().map(wide_int))
+    None.or_else(|| text.parse().ok().map(Token::signed))
+        .or_else(|| text.parse().ok().map(Token::unsigned))
         .or_else(|| text.parse().ok().map(Token::Bool))
         .or_else(|| text.parse().ok().map(Token::F64))
 }

@@ -196,6 +196,7 @@ fn same<'a>(a: &mut Cursor<'a>, b: &mut Cursor<'a>) -> Result<bool, Fault> {
                 (Null, Null) => true,
                 (Bool(x), Bool(y)) => x == y,
                 (Uint(x), Uint(y)) => x == y,
+                (Uint(x), Int(y)) | (Int(y), Uint(x)) => u64::try_from(y) == Ok(x),
                 (Int(x), Int(y)) => x == y,
                 (WideUint(x), WideUint(y)) | (WideInt(x), WideInt(y)) => x == y,
                 (F32(x), F32(y)) => floats(x.into(), y.into()),

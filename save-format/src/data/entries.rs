@@ -31,6 +31,7 @@ impl Data {
             };
             entries.push((key, self.take_value(&mut cursor)?));
         }
+        cursor.end()?;
         Ok(Some(entries))
     }
 

@@ -95,7 +95,7 @@ impl Data {
 
     /// The stored form: the value, the table, and the table's length.
     pub fn pack(self) -> Result<Vec<u8>, Error> {
-        let table = shapes::pack(&self.shapes);
+        let table = shapes::pack(&self.shapes).map_err(Fault::into_unsavable)?;
         check_size("the table of field names", table.len(), MAX_TABLE)?;
         let mut bytes = match Arc::try_unwrap(self.buffer) {
             Ok(whole) if whole.len() == self.range.len() => whole,

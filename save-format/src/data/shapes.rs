@@ -10,6 +10,10 @@ pub(crate) type Shape = Box<[Cow<'static, str>]>;
 /// One byte can stand for a whole name, so this bounds how far data can expand.
 const MAX_NAME: usize = 255;
 
+/// A shape or a name can take one byte in a file and dozens in memory, so their counts are capped.
+const MAX_SHAPES: usize = 1 << 18;
+const MAX_NAMES: usize = 1 << 20;
+
 /// The names that a struct has written so far, as a node in a tree of all such prefixes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Prefix(u32);
@@ -120,9 +124,16 @@ impl ShapeFinder {
     }
 }
 
-pub(super) fn pack(shapes: &[Shape]) -> Vec<u8> {
-    bincode::encode_to_vec(shapes, bincode::config::standard())
-        .expect("lists of text always encode")
+pub(super) fn pack(shapes: &[Shape]) -> Result<Vec<u8>, Fault> {
+    let names: usize = shapes.iter().map(|names| names.len()).sum();
+    if shapes.len() > MAX_SHAPES || names > MAX_NAMES {
+        return Err(Fault::new(format!(
+            "its structs have over {MAX_SHAPES} different sets of fields, or over {MAX_NAMES} \
+             fields in those sets"
+        )));
+    }
+    let table = bincode::encode_to_vec(shapes, bincode::config::standard());
+    Ok(table.expect("lists of text always encode"))
 }
 
 /// Reads piece by piece, because bincode would allocate whatever length a list claims.
@@ -133,13 +144,28 @@ pub(super) fn unpack(mut table: &[u8]) -> Option<Vec<Shape>> {
         *bytes = &bytes[length..];
         Some(value)
     }
-    fn shape(table: &mut &[u8]) -> Option<Shape> {
-        let names = (0..next::<u32>(table)?).map(|_| {
+    fn count(table: &mut &[u8], left: &mut usize) -> Option<usize> {
+        let count = next::<u32>(table)? as usize;
+        *left = left.checked_sub(count)?;
+        Some(count)
+    }
+    fn shape(table: &mut &[u8], names_left: &mut usize) -> Option<Shape> {
+        let names = (0..count(table, names_left)?).map(|_| {
             let name = next::<&str>(table).filter(|name| name.len() <= MAX_NAME)?;
             Some(Cow::Owned(name.to_owned()))
         });
         names.collect()
     }
-    let shapes = (0..next::<u32>(&mut table)?).map(|_| shape(&mut table));
+    let (mut shapes_left, mut names_left) = (MAX_SHAPES, MAX_NAMES);
+    let shapes =
+        (0..count(&mut table, &mut shapes_left)?).map(|_| shape(&mut table, &mut names_left));
     shapes.collect::<Option<_>>().filter(|_| table.is_empty())
+}
+
+#[test]
+fn a_table_is_written_only_if_it_can_be_read() {
+    let table = |shapes, names| pack(&vec![vec!["".into(); names].into(); shapes]);
+    assert!(unpack(&table(MAX_SHAPES, MAX_NAMES / MAX_SHAPES).unwrap()).is_some());
+    assert!(table(MAX_SHAPES + 1, 0).is_err());
+    assert!(table(1, MAX_NAMES + 1).is_err());
 }

@@ -11,9 +11,6 @@ use crate::{Codec, Error, Options, Value};
 /// Menus read headers alone, so they stay small.
 const MAX_HEADER: usize = 64 << 10;
 
-/// What such a header can take as tagged values: `1.0,` is nine bytes.
-const MAX_STORED_HEADER: usize = 3 * MAX_HEADER;
-
 /// What a save says about itself, for menus and tools.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -64,6 +61,13 @@ fn is_null(value: &Value) -> bool {
     *value == Value::Null
 }
 
+/// Measures a header as text, so that the same one fits both codecs.
+fn check_fits(header: &Data) -> Result<(), Error> {
+    let mut text = Printer::new(Style::LINE, MAX_HEADER);
+    let _ = text.data(header);
+    check_size("the header", text.out.len(), MAX_HEADER)
+}
+
 impl Header {
     pub(crate) fn new(version: u32, options: &Options) -> Self {
         Self {
@@ -95,18 +99,12 @@ impl Header {
             summary: self.summary.clone(),
             edited: self.edited,
         })?;
-        // Measured as text, so that the same header fits both codecs.
-        let mut text = Printer::new(Style::LINE, MAX_HEADER);
-        let _ = text.data(&data);
-        check_size("the header", text.out.len(), MAX_HEADER)?;
-        Ok(data)
+        check_fits(&data).map(|()| data)
     }
 
     pub(super) fn decode(data: &Data, codec: Codec) -> Result<Self, Error> {
         let malformed = |reason| Error::Damaged(format!("the header is malformed: {reason}"));
-        if data.bytes().len() > MAX_STORED_HEADER {
-            return Err(malformed("it is too large".into()));
-        }
+        check_fits(data).map_err(|_| malformed("it is too large".into()))?;
         let stored: Stored = data.decode().map_err(|error| match error {
             Error::Unfit(field) => malformed(field.to_string()),
             other => other,

@@ -38,9 +38,9 @@ pub(crate) struct Printer {
 }
 
 /// The start of the value at `cursor`, for a path or a message.
-pub(crate) fn preview(cursor: Cursor<'_>) -> String {
+pub(crate) fn preview(mut cursor: Cursor<'_>) -> String {
     let mut printer = Printer::new(Style::LINE, 200);
-    if printer.whole(cursor).is_err() {
+    if printer.whole(&mut cursor).is_err() {
         printer.out.extend_from_slice(b"...");
     }
     String::from_utf8_lossy(&printer.out).into_owned()
@@ -62,20 +62,22 @@ impl Printer {
     }
 
     pub fn data(&mut self, data: &Data) -> Result<(), Error> {
-        let printed = self.whole(data.cursor());
+        let mut cursor = data.cursor();
+        let printed = self.whole(&mut cursor).and_then(|()| cursor.end());
         check_size("the JSON text", self.out.len(), self.limit)?;
         Ok(printed?)
     }
 
-    fn whole(&mut self, mut cursor: Cursor<'_>) -> Result<(), Fault> {
+    fn whole(&mut self, cursor: &mut Cursor<'_>) -> Result<(), Fault> {
         let (start, level, careful) = (self.out.len(), self.level, self.careful);
-        let printed = self.value(&mut cursor.clone(), &mut Keys::default());
+        let again = cursor.clone();
+        let printed = self.value(cursor, &mut Keys::default());
         if self.careful == careful {
             return printed;
         }
         self.out.truncate(start);
-        self.level = level;
-        self.value(&mut cursor, &mut Keys::default())
+        (self.level, *cursor) = (level, again);
+        self.value(cursor, &mut Keys::default())
     }
 
     /// Writes an object whose values are separate.

@@ -98,11 +98,22 @@ fn a_later_format_is_too_new_in_both_codecs() {
     let mut binary = Sealed::around(b"anything".to_vec());
     (binary.format, binary.header) = (2, b"anything".to_vec());
     let seal = XxHash3_64::oneshot(b"2 a 1");
-    let json = format!(r#"{{"savekeep":2,"seal":"{seal:016x}","id":"a","version":1,"new":[]}}"#);
-    for bytes in [binary.bytes(), json.into()] {
+    let start = format!(r#"{{"savekeep":2,"seal":"{seal:016x}","id":"a","version":1,"#);
+    let rests = [
+        r#""new":[]}"#,
+        r#""data":{"$float":"NaN:7"}}"#,
+        r#""summary":1e999,"data":1}"#,
+        "not JSON",
+    ];
+    let unsealed = parse(start.replace(":2,", ":3,") + rests[1]);
+    assert!(matches!(unsealed, Err(Error::Damaged(_))));
+    let json = rests.map(|rest| (start.clone() + rest).into_bytes());
+    for bytes in json.into_iter().chain([binary.bytes()]) {
         let too_new = Error::TooNew(TooNew::Format(2));
         let size = bytes.len() as u64;
         assert_eq!(SaveFile::peek_header(&bytes, size).unwrap_err(), too_new);
+        let imported = SaveFile::import(bytes.clone(), None, &Options::default());
+        assert_eq!(imported.unwrap_err(), too_new);
         assert_eq!(parse(bytes).unwrap_err(), too_new);
     }
 }
@@ -118,4 +129,31 @@ fn the_documented_json_file_is_one_as_written() {
     assert_eq!((events.len(), file.dropped_bytes()), (1, 0));
     let rewritten = file.convert(&Codec::Json.into()).unwrap();
     assert_eq!(rewritten.bytes(), document.as_bytes());
+}
+
+#[test]
+fn an_integer_reads_the_same_in_any_width() {
+    let file = |tag, value: i128| {
+        let value = [&[tag][..], &value.to_le_bytes()].concat();
+        parse(Sealed::around(packed(&value)).bytes()).unwrap()
+    };
+    assert_eq!(load::<u32>(&file(0xf0, 1)), 1);
+    assert_eq!(load::<u64>(&file(0xf5, u64::MAX.into())), u64::MAX);
+    assert_eq!(load::<i8>(&file(0xf5, -1)), -1);
+    assert_eq!(file(0xf5, 1 << 64).diff(&file(0xf0, 1 << 64)), Ok(vec![]));
+    let signed = parse(Sealed::around(packed(b"\xf1\x01")).bytes()).unwrap();
+    assert_eq!(signed.diff(&file(0xf0, 1)), Ok(vec![]));
+}
+
+#[test]
+fn a_second_value_is_damage() {
+    let file = parse(Sealed::around(packed(b"\xfb\x00\x02")).bytes()).unwrap();
+    for error in [
+        file.value().err(),
+        decode::<u8>(&file).err(),
+        file.convert(&Codec::Json.into()).err(),
+        file.to_plain_json(&Options::default()).err(),
+    ] {
+        assert_eq!(error, Some(Error::Damaged("more follows the value".into())));
+    }
 }

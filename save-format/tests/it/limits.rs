@@ -113,3 +113,32 @@ fn small_files_that_claim_or_expand_to_huge_sizes_are_refused() {
         );
     }
 }
+
+#[test]
+fn a_header_too_large_to_write_is_not_read() {
+    let title = "a".repeat(66_000);
+    let json = json_of(1).replace("\"data\"", &format!("\"title\":\"{title}\",\"data\""));
+    let mut binary = Sealed::around(packed(&[1]));
+    // In place of the value of the header's last field.
+    let (last, length) = (binary.header.len() - 6, 66_000_u32.to_le_bytes());
+    let text = [b"\xf8\xee", &length[..], title.as_bytes()].concat();
+    binary.header.splice(last..=last, text);
+    for bytes in [json.into(), binary.bytes()] {
+        let error = Error::Damaged("the header is malformed: it is too large".into());
+        assert_eq!(parse(bytes).err(), Some(error));
+    }
+}
+
+#[test]
+fn a_table_has_only_so_many_shapes_and_names() {
+    let reads = |shapes: u32, names_each: u32| {
+        let count = |count: u32| [&[252][..], &count.to_le_bytes()].concat();
+        let shape = [count(names_each), vec![0; names_each as usize]].concat();
+        let table = [count(shapes), shape.repeat(shapes as usize)].concat();
+        let body = [&[1][..], &table, &(table.len() as u32).to_le_bytes()].concat();
+        parse(Sealed::around(body).bytes()).is_ok()
+    };
+    assert!(reads(1 << 18, 4));
+    assert!(!reads((1 << 18) + 1, 0));
+    assert!(!reads(2, (1 << 19) + 1));
+}
