@@ -147,8 +147,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     match read() {
         Ok(Some(bytes)) => Ok(bytes),
         Ok(None) => {
-            let what = "the file";
-            let error = format::Error::TooLarge(TooLarge { what, limit });
+            let error = format::Error::TooLarge(TooLarge::new("the file", limit));
             Err(Failure::in_save(name, error))
         }
         Err(error) => Err(Failure::new(

@@ -52,10 +52,7 @@ pub fn played(time: Duration) -> String {
 }
 
 pub fn codec(codec: Codec) -> &'static str {
-    match codec {
-        Codec::Binary => "binary",
-        Codec::Json => "json",
-    }
+    codec.name()
 }
 
 /// `stage 4, level 2`.

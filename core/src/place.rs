@@ -62,10 +62,8 @@ impl Place {
     }
 
     pub fn too_large(&self) -> Error {
-        self.error(format::Error::TooLarge(TooLarge {
-            what: "the save",
-            limit: self.saves.size_limit(),
-        }))
+        let cause = TooLarge::new("the save", self.saves.size_limit());
+        self.error(format::Error::TooLarge(cause))
     }
 
     pub fn check_size(&self, size: u64) -> Result<(), Error> {

@@ -55,6 +55,7 @@ impl Error {
 
 /// A version that this build does not know.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum TooNew {
     /// The game's save version.
     #[error("the save's version is too new: {found} (this build reads up to {supported})")]
@@ -78,6 +79,7 @@ pub enum TooNew {
 /// Two kinds that differ.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the save is of another kind: {found:?}{}", expected.map(|kind| format!(", not {kind:?}")).unwrap_or_default())]
+#[non_exhaustive]
 pub struct WrongKind {
     /// The kind in the save.
     pub found: String,
@@ -88,6 +90,7 @@ pub struct WrongKind {
 /// What is wrong with one value in a state.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}{reason}", if path.is_empty() { String::new() } else { format!("at `{path}`: ") })]
+#[non_exhaustive]
 pub struct FieldError {
     /// Where the value is, such as `player.items[3].name`. Empty for the state as a whole.
     pub path: String,
@@ -95,14 +98,32 @@ pub struct FieldError {
     pub reason: String,
 }
 
+impl FieldError {
+    /// Says what is wrong with the value at `path`.
+    pub fn new(path: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            reason: reason.into(),
+        }
+    }
+}
+
 /// A limit that was passed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("{what} is too large: the limit is {limit} bytes")]
+#[non_exhaustive]
 pub struct TooLarge {
     /// What passed the limit.
     pub what: &'static str,
     /// The limit in bytes.
     pub limit: usize,
+}
+
+impl TooLarge {
+    /// Says that `what`, such as "the save", is over `limit` bytes.
+    pub fn new(what: &'static str, limit: usize) -> Self {
+        Self { what, limit }
+    }
 }
 
 pub(crate) fn check_size(what: &'static str, size: usize, limit: usize) -> Result<(), Error> {

@@ -2,12 +2,23 @@ use std::time::SystemTime;
 
 /// How a save is spelled. Reading never needs to be told.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Codec {
     /// Compact, quick, and checksummed throughout.
     #[default]
     Binary,
     /// Indented text that people can read and edit.
     Json,
+}
+
+impl Codec {
+    /// `"binary"` or `"json"`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Binary => "binary",
+            Self::Json => "json",
+        }
+    }
 }
 
 /// How to write a save.

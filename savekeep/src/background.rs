@@ -26,10 +26,7 @@ pub(crate) fn catching<T: Save, R>(
 fn panicked(slot: &SlotName) -> Error {
     Error::Unsavable {
         slot: slot.clone(),
-        field: FieldError {
-            path: String::new(),
-            reason: "the game's code panicked".into(),
-        },
+        field: FieldError::new("", "the game's code panicked"),
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Error;
-use crate::data::Data;
+use crate::data::{Data, widen};
 use crate::json::{Printer, Style};
 
 /// Any saved data, without its type: for migrations, tools, and fields that carry what the game
@@ -65,37 +65,35 @@ impl Value {
 
     /// A field of a map.
     pub fn get(&self, name: &str) -> Option<&Value> {
-        let Self::Map(entries) = self else {
-            return None;
-        };
+        let entries = self.as_map()?;
         Some(&entries[position(entries, name)?].1)
     }
 
     /// A field of a map, to change.
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
-        let Self::Map(entries) = self else {
-            return None;
-        };
+        let entries = self.as_map_mut()?;
         position(entries, name).map(|index| &mut entries[index].1)
     }
 
-    /// Sets a field. A value that is not a map becomes a map with only that field.
-    pub fn insert(&mut self, name: &str, value: impl Into<Value>) {
-        let value = value.into();
-        if let Some(field) = self.get_mut(name) {
-            *field = value;
-        } else if let Self::Map(entries) = self {
-            entries.push((name.into(), value));
-        } else {
-            *self = Self::Map(vec![(name.into(), value)]);
+    /// Sets a field of a map, and says whether it did. `Null` first becomes an empty map, and any
+    /// other value that is not a map stays as it is.
+    pub fn insert(&mut self, name: &str, value: impl Into<Value>) -> bool {
+        if *self == Self::Null {
+            *self = Self::Map(Vec::new());
         }
+        let Some(entries) = self.as_map_mut() else {
+            return false;
+        };
+        match position(entries, name) {
+            Some(index) => entries[index].1 = value.into(),
+            None => entries.push((name.into(), value.into())),
+        }
+        true
     }
 
     /// Takes a field out of a map.
     pub fn remove(&mut self, name: &str) -> Option<Value> {
-        let Self::Map(entries) = self else {
-            return None;
-        };
+        let entries = self.as_map_mut()?;
         position(entries, name).map(|index| entries.remove(index).1)
     }
 
@@ -154,6 +152,22 @@ impl Value {
     pub fn as_list_mut(&mut self) -> Option<&mut Vec<Value>> {
         match self {
             Self::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// The keys and values, if this is a map.
+    pub fn as_map(&self) -> Option<&[(Value, Value)]> {
+        match self {
+            Self::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    /// The keys and values, to change, if this is a map.
+    pub fn as_map_mut(&mut self) -> Option<&mut Vec<(Value, Value)>> {
+        match self {
+            Self::Map(entries) => Some(entries),
             _ => None,
         }
     }
@@ -231,5 +245,27 @@ from! {
 impl From<u128> for Value {
     fn from(value: u128) -> Self {
         i128::try_from(value).map_or(Self::HugeInt(value), Self::Int)
+    }
+}
+
+impl From<usize> for Value {
+    fn from(value: usize) -> Self {
+        Self::Int(value as i128)
+    }
+}
+
+impl From<f32> for Value {
+    fn from(value: f32) -> Self {
+        Self::Float(widen(value))
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        match value.map(T::into) {
+            None => Self::Null,
+            Some(inner @ (Self::Null | Self::Some(_))) => Self::Some(inner.into()),
+            Some(inner) => inner,
+        }
     }
 }

@@ -70,10 +70,7 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Value, D::Error> {
-        Ok(match Value::deserialize(inner)? {
-            inner @ (Value::Null | Value::Some(_)) => Value::Some(inner.into()),
-            inner => inner,
-        })
+        Ok(Some(Value::deserialize(inner)?).into())
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<Value, D::Error> {

@@ -9,6 +9,7 @@ mod plain;
 mod read_back;
 mod types;
 mod updates;
+mod values;
 
 use std::fmt::Debug;
 
