@@ -238,6 +238,8 @@ fn the_sample_check_fails_for_a_lost_field_a_bad_fit_and_a_missing_version() {
         savekeep::format::to_bytes(&v1, Codec::Json).unwrap(),
     );
     check_samples(folder, &v2);
+    assert!(complaint(folder, V1 { ..v1 }).contains("v2.sav: the save's version is too new"));
+    std::fs::remove_file(folder.join("v2.sav")).unwrap();
     assert!(complaint(folder, WithoutPets { stage: 1 }).ends_with("would be lost: pets"));
 
     #[derive(Serialize, Deserialize)]
