@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use twox_hash::XxHash3_64;
 
+use super::tag::{SHORT_TEXT, SHORT_TEXT_LAST};
 use super::{Cursor, Data, Shape, Token};
 use crate::Error;
 
@@ -76,14 +77,21 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    pub fn add(&mut self, mut key: Cursor<'_>) {
-        let name = match key.token() {
-            Ok(Token::Text(name)) => name.as_bytes(),
-            Ok(Token::Bytes(name)) => name,
-            Ok(Token::Some | Token::List(_) | Token::Map(_) | Token::Record(_)) => {
-                return self.compound = true;
-            }
-            _ => return,
+    /// `key` is one encoded value.
+    #[inline]
+    pub fn add(&mut self, key: &[u8], shapes: &[Shape]) {
+        let name = match key {
+            // Nearly every key, and `token` would check its UTF-8 again.
+            [SHORT_TEXT..=SHORT_TEXT_LAST, name @ ..] => name,
+            _ => match Cursor::new(key, shapes).token() {
+                Ok(Token::Text(name)) => name.as_bytes(),
+                Ok(Token::Bytes(name)) => name,
+                Ok(Token::Some | Token::List(_) | Token::Map(_) | Token::Record(_)) => {
+                    self.compound = true;
+                    return;
+                }
+                _ => return,
+            },
         };
         self.names = self.names.wrapping_add(XxHash3_64::oneshot(name));
     }

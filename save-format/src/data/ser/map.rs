@@ -69,7 +69,7 @@ impl SerializeMap for Map<'_> {
         self.length += 1;
         if let Some(keys) = &mut self.keys {
             let Encoder { writer, finder, .. } = &self.encoder;
-            keys.add(Cursor::new(&writer.bytes[start..], &finder.shapes));
+            keys.add(&writer.bytes[start..], &finder.shapes);
         }
         Ok(())
     }
