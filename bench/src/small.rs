@@ -46,7 +46,7 @@ pub fn saves() {
         .unwrap()
         .len();
     // SQLite skips a write that changes nothing.
-    let bytes = || vec![fastrand::u8(..); size];
+    let bytes = || Vec::from_iter((0..size).map(|_| fastrand::u8(..)));
     let times = race(vec![
         saver(&files, 0, 0),
         saver(&old_files, 10_000, 1_000),

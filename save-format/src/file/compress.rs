@@ -117,15 +117,16 @@ mod enabled {
         if threads == 1 {
             return work();
         }
-        thread::scope(|scope| {
-            // A helper that cannot start leaves its share to the others.
-            let helpers: Vec<_> = (1..threads)
+        // The caller only waits: beside a busy parent, some schedulers leave a new thread queued.
+        let helped = thread::scope(|scope| {
+            let helpers: Vec<_> = (0..threads)
                 .filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok())
                 .collect();
-            let done = work();
             let mut joined = helpers.into_iter().map(|helper| helper.join());
-            done && joined.all(|result| result.unwrap_or(false))
-        })
+            joined.all(|result| result.unwrap_or(false))
+        });
+        // Jobs are left if no thread could start.
+        helped && work()
     }
 }
 
