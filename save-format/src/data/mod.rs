@@ -8,6 +8,7 @@ mod access;
 mod cursor;
 mod de;
 mod diff;
+mod digest;
 mod doubts;
 mod entries;
 mod fault;

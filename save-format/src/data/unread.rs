@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
+use super::digest::is_field_name;
 use super::{Data, Leftovers, Reads, Writer};
 use crate::path::{Path, Step};
 
@@ -103,16 +104,6 @@ impl Data {
         });
     }
 
-    /// Equal for values that have the same fields equally often, in whatever order.
-    fn digest_of_fields(&self) -> u64 {
-        let mut digest = 0_u64;
-        self.each_field(|field, _| {
-            digest = digest.wrapping_add(field.general);
-            true
-        });
-        digest
-    }
-
     /// A copy with the value at `address` replaced by bytes that no ordinary type accepts.
     fn spoiled(&self, address: usize) -> Data {
         let (before, from_value) = self.bytes().split_at(self.bytes().len() - address);
@@ -135,7 +126,7 @@ impl Leftovers {
 }
 
 fn is_field(step: &Step<'_>) -> bool {
-    matches!(step, Step::Name(name) if name.parse::<i128>().is_err())
+    matches!(step, Step::Name(name) if is_field_name(name))
 }
 
 /// A general path has every position and number key as one: `enemies[].loot`.
