@@ -9,8 +9,8 @@ use crate::{Error, Notice, Slot, shelf};
 
 impl<T: Save + DeserializeOwned> Slot<T> {
     /// Fills an empty slot from a save that the game wrote with plain serde_json, through its
-    /// migrations, and says whether it did. A slot that has a save or a history is left alone, and
-    /// a deleted one does not take the same JSON again.
+    /// migrations, and says whether it did. A slot that has a save is left alone, and a deleted one
+    /// does not take the same JSON again.
     ///
     /// The version is `version`, or else the JSON's `save_version` or `version`, or else 1.
     pub fn adopt_json(&mut self, json: &[u8], version: Option<u32>) -> Result<bool, Error> {
@@ -18,8 +18,9 @@ impl<T: Save + DeserializeOwned> Slot<T> {
         if self.place.blobs()?.iter().any(|(name, _)| *name == mark) {
             return Ok(false);
         }
-        let is_vacant = self.is_vacant()?;
-        if is_vacant {
+        // A history alone may be what a crash left of an earlier adoption.
+        let is_empty = self.place.head_start(0)?.is_none();
+        if is_empty {
             let state = self.read_json(json, version)?;
             self.resume(Baseline::new(None));
             self.save(&state)?;
@@ -33,7 +34,7 @@ impl<T: Save + DeserializeOwned> Slot<T> {
             // A full disk must not keep the game from loading the save that it has.
             log::warn!("{error}");
         }
-        Ok(is_vacant)
+        Ok(is_empty)
     }
 
     fn read_json(&self, json: &[u8], version: Option<u32>) -> Result<T, Error> {

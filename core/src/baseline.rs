@@ -100,7 +100,15 @@ impl Baseline {
             }
         }
         self.head = Some(Known::new(head.stamp, &head.bytes));
+        self.doubts
+            .retain(|doubt| matches!(doubt, Doubt::Set { .. }));
         self.head_is_spoiled();
+    }
+
+    /// Whether this writer loaded or wrote `revision` last, or may have.
+    pub fn knows(&self, revision: &Blob) -> bool {
+        let wrote = |doubt: &Doubt| matches!(doubt, Doubt::Set { hash } if *hash == revision.hash);
+        self.snapshot == Some(revision.hash) || self.doubts.iter().any(wrote)
     }
 
     pub fn head_size(&self) -> usize {

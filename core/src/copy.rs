@@ -18,7 +18,8 @@ use crate::{Error, Reason, Saves};
 pub struct CopyOptions {
     /// Converts each save to this codec. One that is damaged or too new is copied as it is.
     pub codec: Option<Codec>,
-    /// Replaces a slot that is in use, with its revisions. Its save becomes a kept copy.
+    /// Replaces a slot that is in use, with its revisions and any checkpoints of the same names. Its
+    /// save becomes a kept copy.
     pub overwrite: bool,
 }
 

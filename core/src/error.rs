@@ -121,14 +121,18 @@ impl Error {
 
     /// Whether the same call may succeed later, with no change to the game or the slot.
     pub fn is_passing(&self) -> bool {
-        matches!(
-            self,
+        match self {
             Self::DiskFull { .. }
-                | Self::Busy { .. }
-                | Self::Uncertain { .. }
-                | Self::Io { .. }
-                | Self::Store(_)
-        )
+            | Self::Busy { .. }
+            | Self::Uncertain { .. }
+            | Self::Io { .. } => true,
+            // Such as an address that does not parse.
+            Self::Store(error) => !matches!(
+                &**error,
+                StorageError::Io(cause) if cause.kind() == io::ErrorKind::InvalidInput
+            ),
+            _ => false,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Recording events between snapshots.
 
-use savekeep_format::{EncodedEvent, EventChain, Replay, Schema};
+use savekeep_format::{self as format, Codec, EncodedEvent, EventChain, Replay, SaveFile, Schema};
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Saves, Slot};
@@ -10,12 +10,12 @@ use crate::{Error, Saves, Slot};
 const EVENTS_PER_SNAPSHOT: usize = 1000;
 
 /// The events that follow a snapshot which this handle wrote for them.
-pub(crate) struct Appending {
+pub(crate) struct Appending<T> {
     chain: EventChain,
     snapshot_size: usize,
     events: usize,
-    /// The size of the head before the last append.
-    size_before: usize,
+    /// What a load would give now. Events are tried on it, so none is stored that would spoil a load.
+    trial: Option<T>,
 }
 
 impl Saves {
@@ -33,12 +33,44 @@ impl<T: Replay> Slot<T> {
     ///
     /// `state` is the state before these events, and is saved first if a snapshot is due. Apply
     /// the events to it only on `Ok`. After an error they can be appended again, and count once.
+    ///
+    /// The events are first applied to a copy of the state, and refused if they leave it invalid.
     pub fn append(&mut self, state: &T, events: &[EncodedEvent]) -> Result<(), Error> {
-        if !self.replays {
-            let slot = self.name().clone();
-            let reason = "to record events, open it with `event_slot`".into();
-            return Err(Error::Invalid { slot, reason });
+        let trial = self.appending.as_mut().and_then(|open| open.trial.take());
+        let trial = self.try_out(trial, state, events);
+        let trial = trial.map_err(|error| self.place.error(error))?;
+        self.store(state, events)?;
+        if let Some(open) = &mut self.appending {
+            open.trial = Some(trial);
         }
+        Ok(())
+    }
+
+    /// Gives the state that a load would find after `events`.
+    fn try_out(
+        &self,
+        trial: Option<T>,
+        state: &T,
+        events: &[EncodedEvent],
+    ) -> Result<T, format::Error> {
+        let misopened = || "to record events, open it with `event_slot`".to_owned();
+        let decode = self.decode.filter(|_| self.replays);
+        let decode = decode.ok_or_else(|| format::Error::Invalid(misopened()))?;
+        let reload = || {
+            let mut options = self.saves().options();
+            (options.codec, options.compress) = (Codec::Binary, false);
+            let file = SaveFile::parse(self.schema.encode(state, &options)?.bytes, &options)?;
+            Ok::<_, format::Error>(decode(&self.schema, &file)?.state)
+        };
+        let mut trial = trial.map_or_else(reload, Ok)?;
+        for event in events {
+            trial.apply(event.decode::<T>()?);
+        }
+        trial.validate().map_err(format::Error::Invalid)?;
+        Ok(trial)
+    }
+
+    fn store(&mut self, state: &T, events: &[EncodedEvent]) -> Result<(), Error> {
         if !self.snapshot_is_due() {
             match self.try_append(events) {
                 // A snapshot makes room, and tells another writer from a touched or damaged file.
@@ -52,23 +84,9 @@ impl<T: Replay> Slot<T> {
             chain: snapshot.chain,
             snapshot_size: snapshot.bytes.len(),
             events: 0,
-            size_before: snapshot.bytes.len(),
+            trial: None,
         });
         self.try_append(events)
-    }
-
-    /// Reads the state as it was before the last [`Slot::append`], for when its events turn out to
-    /// break it. They stay in the slot until the next save or append.
-    pub fn before_last_append(&mut self) -> Result<T, Error> {
-        let (open, baseline) = (self.appending.take(), self.baseline.as_mut());
-        let Some(((open, baseline), decode)) = open.zip(baseline).zip(self.decode) else {
-            return Err(self.place.not_found(None));
-        };
-        let head = self.place.confirm(baseline)?;
-        let mut bytes = head.map(|head| head.bytes).unwrap_or_default();
-        bytes.truncate(open.size_before);
-        let decoded = (self.place.parse(bytes)).and_then(|file| decode(&self.schema, &file));
-        Ok(decoded.map_err(|error| self.place.error(error))?.state)
     }
 
     fn snapshot_is_due(&self) -> bool {
@@ -86,11 +104,11 @@ impl<T: Replay> Slot<T> {
             let framed = chain.frame(event, &mut bytes);
             framed.map_err(|error| self.place.error(error))?;
         }
-        let size = baseline.head_size();
-        self.place.check_size((size + bytes.len()) as u64)?;
+        let size = baseline.head_size() + bytes.len();
+        self.place.check_size(size as u64)?;
         let appended = self.place.append(baseline, &bytes);
         if appended.is_ok() {
-            (open.chain, open.size_before) = (chain, size);
+            open.chain = chain;
             open.events += events.len();
         } else if baseline.is_in_doubt() {
             // The next snapshot wipes out whatever part of them was written.

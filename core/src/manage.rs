@@ -1,6 +1,6 @@
 //! Work on whole slots, which needs none of the game's types.
 
-use savekeep_format::{self as format, Header, SaveFile};
+use savekeep_format::{self as format, SaveFile};
 
 use crate::place::{Place, despite_conflicts};
 use crate::shelf::{self, Blob};
@@ -57,10 +57,8 @@ impl Saves {
     pub fn current_revision(&self, slot: &str) -> Result<Option<u64>, Error> {
         let place = self.place(slot)?;
         let (head, shelf) = (place.head()?, place.shelf()?);
-        let current = head.zip(shelf.newest_revision()).filter(|(head, newest)| {
-            let snapshot = head.bytes.get(..newest.size as usize);
-            snapshot.map(shelf::hash) == Some(newest.hash)
-        });
+        let current = head.zip(shelf.newest_revision());
+        let current = current.filter(|(head, newest)| newest.is_start_of(&head.bytes));
         Ok(current.map(|(_, newest)| newest.number))
     }
 
@@ -72,10 +70,10 @@ impl Saves {
         let place = self.place(slot)?;
         let is_plain = file.header().edited && file.header().kind.is_none();
         match is_plain.then(|| place.kind()).flatten() {
-            None => place.install(file),
+            None => place.install(file, |_| false),
             Some(kind) => {
                 let labelled = file.with_kind(&kind, &self.options());
-                place.install(&labelled.map_err(|error| place.error(error))?)
+                place.install(&labelled.map_err(|error| place.error(error))?, |_| false)
             }
         }
     }
@@ -85,7 +83,13 @@ impl Saves {
     pub fn rollback(&self, slot: &str, id: &EntryId) -> Result<(), Error> {
         // Whoever is trying one revision after another needs the rest to stay.
         let place = self.clone().with_retention(|_, _| true).place(slot)?;
-        place.install(&place.entry(id)?)
+        let shelf = place.shelf()?;
+        // Copies of rollbacks that were never played would push out the save that they replaced.
+        let is_rollback = |old: &SaveFile| {
+            let hash = shelf::hash(old.bytes());
+            shelf.revisions().filter(|blob| blob.hash == hash).count() > 1
+        };
+        place.install(&place.entry(id)?, is_rollback)
     }
 
     /// Replaces `old`, which [`Saves::read`] gave, with `new`, as a new revision. If the game has
@@ -161,11 +165,12 @@ impl Place {
         Ok(copied?.head)
     }
 
-    fn install(&self, file: &SaveFile) -> Result<(), Error> {
+    /// Makes `file` the save, and keeps a copy of the old one unless that `is_spare`.
+    fn install(&self, file: &SaveFile, is_spare: impl Fn(&SaveFile) -> bool) -> Result<(), Error> {
         self.check_size(file.bytes().len() as u64)?;
-        let reason = |old: &Header| match old.version > file.header().version {
-            true => Reason::Newer,
-            false => Reason::Replaced,
+        let reason = |old: &SaveFile| match old.header().version > file.header().version {
+            true => Some(Reason::Newer),
+            false => (!is_spare(old)).then_some(Reason::Replaced),
         };
         self.overwrite(&mut None, file.bytes(), |_| Ok(()), reason)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::Reason;
 use crate::shelf::{Blob, Shelf};
 
 /// Says whether to keep a revision, given its number and the newest one's.
@@ -37,9 +38,12 @@ pub(crate) fn surplus<'a>(
     });
 
     if let Some(mut room) = budget {
-        // The latest unreadable or migrated save stays even if nothing else then fits.
+        // What could not be read is never destroyed, and the latest other lasting copy stays too.
+        // They take no room, or one of them could crowd out every revision for good.
+        let unreadable = [Reason::Damaged, Reason::Unfit, Reason::Newer].map(Some);
+        wanted.retain(|blob| !unreadable.contains(&blob.reason()));
         if let Some(latest) = wanted.iter().position(|blob| blob.is_lasting()) {
-            room = room.saturating_sub(wanted.remove(latest).size);
+            wanted.remove(latest);
         }
         wanted.sort_by_key(|blob| match blob.reason() {
             None if blob.number == newest => 0,
@@ -60,6 +64,19 @@ pub(crate) fn surplus<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_budget_spares_what_could_not_be_read_and_leaves_room_for_a_revision() {
+        let mut shelf = Shelf::default();
+        let oldest = shelf.add_revision(1, 140);
+        shelf.add_revision(2, 140);
+        shelf.add_copy(Reason::Unfit, &[0; 300]);
+        let older_migration = shelf.add_copy(Reason::BeforeMigration, &[1; 140]);
+        shelf.add_copy(Reason::BeforeMigration, &[2; 140]);
+        shelf.add_copy(Reason::Damaged, b"junk");
+        let surplus = surplus(&shelf, &thinning, Some(256));
+        assert_eq!(surplus, [&older_migration, &oldest]);
+    }
 
     #[test]
     fn a_hundred_thousand_saves_leave_about_twenty_spread_over_every_age() {

@@ -77,6 +77,11 @@ impl Blob {
         self.reason().is_some_and(lasts)
     }
 
+    /// Whether `head` is this blob, with or without events after it.
+    pub fn is_start_of(&self, head: &[u8]) -> bool {
+        head.get(..self.size as usize).map(hash) == Some(self.hash)
+    }
+
     pub fn id(&self) -> EntryId {
         match &self.kept {
             None => EntryId::Revision(self.number),

@@ -26,7 +26,7 @@ pub struct Slot<T> {
     /// Whether a load replays events.
     pub(crate) replays: bool,
     /// Set while events can be appended to the head that this handle wrote.
-    pub(crate) appending: Option<Appending>,
+    pub(crate) appending: Option<Appending<T>>,
     /// Names this handle's copy after a conflict, so that a later one replaces it.
     conflict_tag: Option<String>,
 }
@@ -168,7 +168,7 @@ impl<T: Save> Slot<T> {
         };
         self.appending = None;
         self.place
-            .overwrite(&mut self.baseline, &encoded.bytes, read, |_| reason)?;
+            .overwrite(&mut self.baseline, &encoded.bytes, read, |_| Some(reason))?;
         (self.load_failed, self.conflict_tag) = (false, None);
         Ok(())
     }

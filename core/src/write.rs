@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use savekeep_format::{self as format, Header, SaveFile};
+use savekeep_format::{self as format, SaveFile};
 
 use crate::baseline::{Baseline, Doubt, Known, Origin, Source};
 use crate::place::{Place, despite_conflicts};
@@ -88,10 +88,19 @@ impl Place {
         // Another writer would have left a revision, and a sync tool a save that reads.
         let head = head.ok_or_else(|| self.conflict())?;
         let shelf = self.shelf()?;
-        let own = (shelf.newest_revision()).filter(|blob| Some(blob.hash) == baseline.snapshot);
+        let own = (shelf.newest_revision()).filter(|blob| baseline.knows(blob));
         let own = own.ok_or_else(|| self.conflict())?;
-        let Err(format::Error::Damaged(reason)) = self.parse(head.bytes.clone()) else {
-            return Err(self.conflict());
+        let reason = match self.parse(head.bytes.clone()) {
+            Err(format::Error::Damaged(reason)) => reason,
+            // Only the writer of a snapshot appends to it, so only that one has all its events.
+            Ok(file)
+                if file.dropped_bytes() > 0
+                    && baseline.origin == Origin::Own
+                    && own.is_start_of(&head.bytes) =>
+            {
+                "an event does not match its checksum".into()
+            }
+            _ => return Err(self.conflict()),
         };
         log::warn!("slot `{}` was damaged while in use: {reason}", self.name);
         baseline.accept_damaged(&head, own);
@@ -175,21 +184,24 @@ impl Place {
     }
 
     /// Replaces whatever the slot holds, unless that is too new. What `read` accepts is kept as
-    /// `if_readable`, and what it does not is kept for good. Leaves in `latest` what a later write
+    /// `if_readable` says, and what it does not is kept for good. Leaves in `latest` what a later write
     /// continues from.
     pub fn overwrite(
         &self,
         latest: &mut Option<Baseline>,
         bytes: &[u8],
         read: impl Fn(&SaveFile) -> Result<(), format::Error>,
-        if_readable: impl Fn(&Header) -> Reason,
+        if_readable: impl Fn(&SaveFile) -> Option<Reason>,
     ) -> Result<(), Error> {
         despite_conflicts(|| {
             let survey = self.survey(&read)?;
             let mut baseline = survey.baseline;
             match survey.outcome {
                 Err(error @ format::Error::TooNew(_)) => return Err(self.error(error)),
-                Ok(Some(found)) => baseline.keep(found.source, if_readable(found.file.header())),
+                Ok(Some(found)) => {
+                    let copy = if_readable(&found.file).map(|reason| (found.source, reason));
+                    baseline.to_keep.extend(copy);
+                }
                 Ok(None) | Err(_) => {}
             }
             let result = self.replace(&mut baseline, bytes);

@@ -64,7 +64,8 @@ pub trait Replay: Save {
     /// One thing that happened.
     type Event: Serialize + DeserializeOwned;
 
-    /// Changes the state by one event. It must depend on nothing else, and keep the state valid.
+    /// Changes the state by one event. It must depend on nothing else and do nothing else, since it
+    /// also runs on a copy of the state and at each load.
     fn apply(&mut self, event: Self::Event);
 
     /// Steps for the versions at which the events changed. Old events are migrated, and then

@@ -152,33 +152,39 @@ impl<T: Save> Autosave<T> {
         }
     }
 
+    /// Keeps `state` under a name, as [`Slot::checkpoint`] does, and waits for the result.
+    pub fn checkpoint(&self, name: &str, state: &T) -> Result<EntryId, Error> {
+        lock(&self.shared.slot).checkpoint(name, state)
+    }
+
+    /// Starts over from `state`, as [`Slot::overwrite`] does, and waits for the result. What is
+    /// pending is written first, so that the copy of the old game is its latest.
+    pub fn overwrite(&self, state: &T) -> Result<(), Error> {
+        self.shared.write_pending(&mut lock(&self.shared.slot));
+        self.supersede(|slot| slot.overwrite(state))
+    }
+
     /// Drops what is pending and deletes the slot. A later [`Autosave::save`] starts it afresh.
     pub fn delete(&self) -> Result<(), Error> {
+        self.supersede(Slot::delete)
+    }
+
+    /// Runs a write that makes the pending state and any earlier failure moot, if it succeeds.
+    fn supersede(
+        &self,
+        write: impl FnOnce(&mut Slot<T>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let mut slot = lock(&self.shared.slot);
         let pending = lock(&self.shared.mailbox).pending.take();
-        let deleted = slot.delete();
+        let written = write(&mut slot);
         let mut mailbox = lock(&self.shared.mailbox);
-        if deleted.is_ok() {
+        if written.is_ok() {
             mailbox.outcome = AutosaveStatus::Saved;
         } else if mailbox.pending.is_none() {
             mailbox.pending = pending;
             self.shared.wake();
         }
-        deleted
-    }
-
-    /// Writes what is pending and then lends out the slot: to keep a checkpoint, to start over with
-    /// `overwrite`, or to `load` after a conflict. If the pending state must wait for another try,
-    /// that is the error and `work` does not run.
-    pub fn with_slot<R>(
-        &self,
-        work: impl FnOnce(&mut Slot<T>) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        let mut slot = lock(&self.shared.slot);
-        match self.shared.write_pending(&mut slot) {
-            AutosaveStatus::Failed(error) if error.is_passing() => Err(error),
-            _ => work(&mut slot),
-        }
+        written
     }
 }
 

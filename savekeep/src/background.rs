@@ -23,7 +23,7 @@ pub(crate) fn catching<T: Save, R>(
     catch_unwind(AssertUnwindSafe(|| write(slot))).unwrap_or_else(|_| Err(panicked(slot.name())))
 }
 
-fn panicked(slot: &SlotName) -> Error {
+pub(crate) fn panicked(slot: &SlotName) -> Error {
     Error::Unsavable {
         slot: slot.clone(),
         field: FieldError::new("", "the game's code panicked"),

@@ -1,10 +1,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::task::{Poll, Waker};
 use std::thread::{self, JoinHandle};
 use std::{fmt, future, mem};
 
-use crate::background::{HAS_THREADS, catching, keep_unless_deleted, lock};
+use crate::background::{HAS_THREADS, catching, keep_unless_deleted, lock, panicked};
 use crate::format::EncodedEvent;
 use crate::storage::SlotName;
 use crate::{Error, Replay, Slot};
@@ -41,10 +41,8 @@ struct Shared<T: Replay> {
     name: SlotName,
     /// Held from the start of a write until its events are applied.
     slot: Mutex<Slot<T>>,
+    /// Poisoned if `apply` panics here though it did not in the trial. It is then never written again.
     state: RwLock<T>,
-    /// Why the state is wrong, if events broke it and could not be taken back. It is then never
-    /// written again.
-    broken: OnceLock<Error>,
     queue: Mutex<Queue<T::Event>>,
     worker_needed: Condvar,
     /// While a conflict lasts the state does not change, so one copy is enough.
@@ -92,7 +90,6 @@ where
                 closing: false,
             }),
             worker_needed: Condvar::new(),
-            broken: OnceLock::new(),
             conflict_kept: AtomicBool::new(false),
         });
         let worker = HAS_THREADS.then(|| {
@@ -107,8 +104,8 @@ impl<T: Replay> EventLog<T> {
     /// Makes `event` durable, then applies it. After an error it was not applied, and recording it
     /// again counts it once.
     ///
-    /// If `apply` panics or leaves the state invalid, the event is taken back and fails, and so do
-    /// those that shared its write.
+    /// The event is tried on a copy of the state first. If `apply` panics there or leaves the copy
+    /// invalid, the event fails, and so do those that share its write.
     pub fn record(&self, event: T::Event) -> Result<(), Error> {
         let mut queue = self.shared.enqueue(event)?;
         let batch = queue.batch.clone();
@@ -151,7 +148,8 @@ impl<T: Replay> EventLog<T> {
     /// Looks at the state after every durable event. Events wait meanwhile, so `look` must not
     /// wait for one.
     pub fn read<R>(&self, look: impl FnOnce(&T) -> R) -> R {
-        look(&self.shared.state())
+        let state = self.shared.state.read();
+        look(&state.unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Finishes the queued events and writes a snapshot, so that menus and tools see the current
@@ -221,33 +219,15 @@ impl<T: Replay> Shared<T> {
 
         let result = catching(&mut lock(&self.slot), |slot| {
             self.with_state(slot, |slot, state| slot.append(state, &encoded))?;
-            self.apply(slot, events)
+            let mut state = self.state.write().map_err(|_| panicked(&self.name))?;
+            events.into_iter().for_each(|event| state.apply(event));
+            Ok(())
         });
         let _ = batch.result.set(result);
         mem::take(&mut *lock(&batch.tasks))
             .into_iter()
             .for_each(Waker::wake);
         lock(&self.queue)
-    }
-
-    /// Applies events that are durable, or takes them back if the slot would not load with them.
-    fn apply(&self, slot: &mut Slot<T>, events: Vec<T::Event>) -> Result<(), Error> {
-        let mut state = self.state.write().unwrap_or_else(PoisonError::into_inner);
-        let applied = catching(slot, |_| {
-            events.into_iter().for_each(|event| state.apply(event));
-            let slot = self.name.clone();
-            (state.validate()).map_err(|reason| Error::Invalid { slot, reason })
-        });
-        if applied.is_err() {
-            let earlier = catching(slot, Slot::before_last_append);
-            *state = earlier.map_err(|error| self.broken.get_or_init(|| error).clone())?;
-            slot.save(&state)?;
-        }
-        applied
-    }
-
-    fn state(&self) -> RwLockReadGuard<'_, T> {
-        self.state.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs a write. If it meets a conflict, the other writer may have displaced durable events,
@@ -257,10 +237,7 @@ impl<T: Replay> Shared<T> {
         slot: &mut Slot<T>,
         write: impl FnOnce(&mut Slot<T>, &T) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if let Some(error) = self.broken.get() {
-            return Err(error.clone());
-        }
-        let state = self.state();
+        let state = self.state.read().map_err(|_| panicked(&self.name))?;
         let result = write(slot, &state);
         match result {
             Ok(()) => self.conflict_kept.store(false, Ordering::Relaxed),

@@ -52,9 +52,12 @@ const DEFAULT_BUDGET: u64 = 256 * 1024;
 static WRITER: Mutex<()> = Mutex::new(());
 
 impl<K: KeyValue> WebStorage<K> {
-    /// The saves of `game`. Nothing is read or written yet.
+    /// The saves of `game`, in any letter case. Nothing is read or written yet.
     pub fn new(texts: K, game: &str) -> Self {
-        let game = game.replace('%', "%25").replace('/', "%2F");
+        let game = game
+            .to_ascii_lowercase()
+            .replace('%', "%25")
+            .replace('/', "%2F");
         Self {
             texts,
             prefix: format!("savekeep/{game}/"),

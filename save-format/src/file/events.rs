@@ -35,6 +35,11 @@ impl EncodedEvent {
         check_size("the event", data.bytes().len(), MAX_EVENT)?;
         Ok(Self(data))
     }
+
+    /// The event, as a load would read it.
+    pub fn decode<T: Replay>(&self) -> Result<T::Event, Error> {
+        self.0.decode()
+    }
 }
 
 impl EventChain {

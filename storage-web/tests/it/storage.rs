@@ -39,6 +39,14 @@ fn it_conforms() {
 }
 
 #[test]
+fn a_games_name_is_the_same_in_any_case() {
+    let origin = Origin::default();
+    save(&WebStorage::new(origin.clone(), "MyGame"), None, 1, b"a").unwrap();
+    let slots = WebStorage::new(origin, "mygame").slots().unwrap();
+    assert_eq!(slots, [main_slot()]);
+}
+
+#[test]
 fn wherever_the_quota_ends_a_refused_save_changes_nothing() {
     let origin = Origin::default();
     let storage = WebStorage::new(origin.clone(), "game");

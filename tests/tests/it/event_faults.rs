@@ -14,7 +14,7 @@ fn log_from(store: &TestStore, count: u64) -> EventLog<Counter> {
 }
 
 #[test]
-fn an_event_that_breaks_the_state_is_taken_back() {
+fn an_event_that_breaks_the_state_is_never_stored() {
     #[derive(Serialize, Deserialize)]
     struct Purse(i64);
     impl Save for Purse {
@@ -42,11 +42,11 @@ fn an_event_that_breaks_the_state_is_taken_back() {
         log.record(5).unwrap();
         assert_eq!(both(), (15, 15));
 
-        // The snapshot that would wipe the event out fails, so the next write does it.
-        store.storage.fail_once(1, Fault::Full);
-        assert_fails!(log.record(-16), Error::DiskFull { .. });
-        log.record(1).unwrap();
-        assert_eq!(both(), (16, 16));
+        // An event that was tried and then failed to be stored does not count in the next trial.
+        store.storage.fail_once(0, Fault::Full);
+        assert_fails!(log.record(100), Error::DiskFull { .. });
+        assert_fails!(log.record(-16), Error::Invalid { .. });
+        assert_eq!(both(), (15, 15));
     });
 }
 
@@ -82,11 +82,34 @@ fn a_second_conflict_keeps_the_events_since_the_first() {
 }
 
 #[test]
-fn a_head_destroyed_under_an_open_log_loses_no_event() {
+fn a_head_damaged_under_an_open_log_loses_no_event() {
+    each_pair(|store| {
+        let log = log_from(store, 0);
+        let whole: fn(&mut Vec<u8>) = |head| head.fill(0);
+        let last_event: fn(&mut Vec<u8>) = |head| head.truncate(head.len() - 3);
+        for damage in [whole, last_event] {
+            log.record(5).unwrap();
+            let mut head = store.head();
+            damage(&mut head);
+            store.swap_head(Some(&head));
+            log.record(1).unwrap();
+            assert_eq!(store.load().0, Some(log.read(Counter::checked)));
+            assert!(store.keeps(&head));
+        }
+        assert_eq!(store.load().0, Some(12));
+    });
+}
+
+#[test]
+fn damage_after_an_unconfirmed_write_is_kept_though_the_first_try_fails() {
     each_pair(|store| {
         let log = log_from(store, 0);
         log.record(5).unwrap();
+        store.storage.fail_once(0, Fault::Interrupted);
+        assert!(log.record(1).is_err());
         store.swap_head(Some(b"junk"));
+        store.storage.fail_once(0, Fault::Full);
+        assert_fails!(log.record(1), Error::DiskFull { .. });
         log.record(1).unwrap();
         assert_eq!(store.load().0, Some(6));
         assert!(store.keeps(b"junk"));

@@ -71,14 +71,16 @@ fn the_last_copy_known_to_load_is_the_last_resort() {
 }
 
 #[test]
-fn trying_one_revision_after_another_prunes_none() {
+fn trying_one_revision_after_another_loses_none_of_them_nor_the_save() {
     each_pair(|store| {
         store.count(1..=9);
-        for revision in [9, 8, 7, 6, 5, 4] {
+        for revision in [8, 7, 6, 5, 4] {
             let id = EntryId::Revision(revision);
             store.saves().rollback("main", &id).unwrap();
             assert_eq!(store.load().0, Some(revision));
         }
+        store.count([5]);
+        assert_eq!(kept(store, Reason::Replaced), [9]);
     });
 }
 
@@ -189,12 +191,17 @@ fn a_pending_autosave_does_not_undo_a_new_game() {
         let autosave = Autosave::new(store.slot(), Duration::from_secs(3600));
         autosave.save_now(Counter::at(1)).unwrap();
         autosave.save(Counter::at(2));
-        autosave
-            .with_slot(|slot| slot.overwrite(&Counter::at(0)))
-            .unwrap();
-        drop(autosave);
+        autosave.checkpoint("start", &Counter::at(9)).unwrap();
+        autosave.overwrite(&Counter::at(0)).unwrap();
+        autosave.flush().unwrap();
         assert_eq!(store.load().0, Some(0));
         assert_eq!(kept(store, Reason::Replaced), [2]);
+        assert_eq!(kept(store, Reason::Checkpoint), [9]);
+
+        store.count([7]);
+        assert_fails!(autosave.save_now(Counter::at(1)), Error::Conflict { .. });
+        autosave.overwrite(&Counter::at(0)).unwrap();
+        autosave.flush().unwrap();
     });
 }
 
