@@ -22,24 +22,10 @@ test_program() {
     grep "/$1/tests/it/main.rs\"" | grep -o '"executable":"[^"]*' | cut -d'"' -f4
 }
 
-# cross_cargo TARGET COMMAND [ARGS...] runs cargo for another target. Where rustup cannot supply
-# the target, it builds the standard library from conda-forge's copy of its source.
+# cross_cargo TARGET COMMAND [ARGS...] runs cargo for another target.
 cross_cargo() {
   local target=$1 command=$2
   shift 2
-  if timeout 60 rustup target add "$target" >/dev/null 2>&1; then
-    cargo "$command" --target "$target" "$@"
-    return
-  fi
-  local version toolchain
-  version=$(rustc --version | cut -d' ' -f2)
-  toolchain="$TOOLS/rust-$version"
-  if [ ! -e "$toolchain/ready" ]; then
-    rm -rf "$toolchain"
-    micromamba create -q -y -p "$toolchain" -c conda-forge --no-deps "rust-src=$version" >&2
-    cp -a "$(rustc --print sysroot)"/{bin,lib} "$toolchain"/
-    touch "$toolchain/ready"
-  fi
-  PATH="$toolchain/bin:$PATH" RUSTC_BOOTSTRAP=1 \
-    cargo "$command" -Zbuild-std=std,panic_abort --target "$target" "$@"
+  rustup -q target add "$target"
+  cargo "$command" --target "$target" "$@"
 }

@@ -18,18 +18,18 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 test --workspace --locked
+      - run: rustup toolchain install 1.100 --profile minimal
+      - run: cargo +1.100 test --workspace --locked
 
   lint:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt --target wasm32-unknown-unknown
-      - run: cargo +1.95 fmt --all --check
-      - run: cargo +1.95 clippy --workspace --all-targets --locked -- -D warnings
-      - run: cargo +1.95 clippy -p savekeep --target wasm32-unknown-unknown --locked -- -D warnings
-      - run: cargo +1.95 doc --workspace --no-deps --locked
+      - run: rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt --target wasm32-unknown-unknown
+      - run: cargo +1.100 fmt --all --check
+      - run: cargo +1.100 clippy --workspace --all-targets --locked -- -D warnings
+      - run: cargo +1.100 clippy -p savekeep --target wasm32-unknown-unknown --locked -- -D warnings
+      - run: cargo +1.100 doc --workspace --no-deps --locked
         env:
           RUSTDOCFLAGS: -D warnings
