@@ -219,7 +219,7 @@ impl Place {
 
     fn check_copy(&self, same: bool) -> Result<(), Error> {
         let message = "the copy reads back differently from the original";
-        same.then_some(()).ok_or_else(|| Error::Io {
+        same.ok_or_else(|| Error::Io {
             slot: self.name.clone(),
             cause: io::Error::new(io::ErrorKind::InvalidData, message).into(),
         })

@@ -12,7 +12,7 @@ use crate::storage::{LocalStorage, SlotName, WebStorage};
 use crate::{Error, Saves};
 
 /// `setTimeout` takes a wait of 25 days or more for no wait at all.
-const LONGEST_TIMER: Duration = Duration::from_secs(3600);
+const LONGEST_TIMER: Duration = Duration::from_hours(1);
 
 /// Opens the saves of `game` in the origin's `localStorage`. Nothing is stored until the first save.
 pub fn open(game: &str) -> Result<Saves, Error> {

@@ -68,7 +68,7 @@ fn check<T: Save + DeserializeOwned>(folder: &Path, sample: &T, may_write: bool)
 /// The files named `vN.sav` or `vN-M.sav`, each with its version.
 fn samples_in(folder: &Path) -> Result<BTreeSet<(u32, String)>> {
     let version = |name: &str| {
-        let stem = name.strip_prefix('v')?.strip_suffix(".sav")?;
+        let stem = name.strip_circumfix('v', ".sav")?;
         let (version, number) = stem.split_once('-').unwrap_or((stem, "1"));
         number.parse::<u32>().and(version.parse()).ok()
     };

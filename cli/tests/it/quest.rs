@@ -41,7 +41,7 @@ impl Save for Quest {
     }
 
     fn played(&self) -> Duration {
-        Duration::from_secs(60 * self.minutes)
+        Duration::from_mins(self.minutes)
     }
 
     fn summary(&self) -> impl Serialize {

@@ -200,7 +200,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_burst_passes_and_the_rest_is_paced() {
         let mut pace = Pace::new(20);
-        tokio::time::sleep(Duration::from_secs(3600)).await;
+        tokio::time::sleep(Duration::from_hours(1)).await;
         let start = Instant::now();
         for turn in 1..=100_u64 {
             pace.wait().await;

@@ -43,7 +43,7 @@ pub(crate) fn preview(mut cursor: Cursor<'_>) -> String {
     if printer.whole(&mut cursor).is_err() {
         printer.out.extend_from_slice(b"...");
     }
-    String::from_utf8_lossy(&printer.out).into_owned()
+    String::from_utf8_lossy_owned(printer.out)
 }
 
 /// Each shape's keys, quoted on first use.

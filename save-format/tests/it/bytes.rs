@@ -1,5 +1,6 @@
 //! Holds the code to `docs/format.md`, with files put together from that page alone.
 
+use std::assert_matches;
 use std::collections::BTreeMap;
 
 use savekeep_format::{TooNew, Value};
@@ -106,7 +107,7 @@ fn a_later_format_is_too_new_in_both_codecs() {
         "not JSON",
     ];
     let unsealed = parse(start.replace(":2,", ":3,") + rests[1]);
-    assert!(matches!(unsealed, Err(Error::Damaged(_))));
+    assert_matches!(unsealed, Err(Error::Damaged(_)));
     let json = rests.map(|rest| (start.clone() + rest).into_bytes());
     for bytes in json.into_iter().chain([binary.bytes()]) {
         let too_new = Error::TooNew(TooNew::Format(2));

@@ -1,5 +1,6 @@
 //! Files that people and their tools have touched.
 
+use std::assert_matches;
 use std::collections::BTreeMap;
 
 use crate::*;
@@ -62,7 +63,7 @@ fn a_changed_value_loads_as_edited_in_either_codec() {
         const ALLOW_EDITS: bool = false;
     }
     let refused = savekeep_format::from_bytes::<Strict>(file.bytes());
-    assert!(matches!(refused, Err(Error::Invalid(_))));
+    assert_matches!(refused, Err(Error::Invalid(_)));
     assert!(savekeep_format::from_bytes::<Strict>(json_of(state())).is_ok());
 }
 

@@ -1,5 +1,7 @@
 //! The limits are alike for writing, reading and importing.
 
+use std::assert_matches;
+
 use savekeep_format::{Value, from_bytes};
 
 use crate::bytes::{Sealed, packed};
@@ -32,7 +34,7 @@ fn a_hundred_levels_save_and_load_and_one_more_is_refused() {
 fn endless_nesting_is_refused_without_overflowing_the_stack() {
     for open in ["[", "{\"a\":", "{\"$map\":[[", "{\"$some\":"] {
         let imported = SaveFile::import(open.repeat(100_000).into(), None, &Options::default());
-        assert!(matches!(imported, Err(Error::Damaged(_))));
+        assert_matches!(imported, Err(Error::Damaged(_)));
     }
     for tag in [0xa1, 0xeb] {
         let file = parse(Sealed::around(packed(&[tag; 100_000])).bytes()).unwrap();
@@ -58,7 +60,7 @@ fn the_size_limit_counts_expanded_data() {
             SaveFile::import(format!("{:?}", large.0).into(), None, &options).err(),
         ];
         for error in errors {
-            assert!(matches!(error, Some(Error::TooLarge(_))), "{error:?}");
+            assert_matches!(error, Some(Error::TooLarge(_)));
         }
     }
 }
@@ -75,7 +77,7 @@ fn a_header_is_kept_small() {
     for codec in CODECS {
         let titled = |length| to_bytes(&Titled("a".repeat(length)), codec);
         assert!(from_bytes::<Titled>(titled(65_000).unwrap()).is_ok());
-        assert!(matches!(titled(66_000), Err(Error::TooLarge(_))));
+        assert_matches!(titled(66_000), Err(Error::TooLarge(_)));
     }
 }
 
@@ -85,10 +87,7 @@ fn small_files_that_claim_or_expand_to_huge_sizes_are_refused() {
     let huge = [0xef, 0, 0, 0, 0, 0, 1, 0, 0];
     for tag in [0xf8, 0xf9, 0xfa, 0xfb] {
         let bytes = Sealed::around(packed(&[&[tag][..], &huge].concat())).bytes();
-        assert!(matches!(
-            from_bytes::<Any<Value>>(bytes),
-            Err(Error::Damaged(_))
-        ));
+        assert_matches!(from_bytes::<Any<Value>>(bytes), Err(Error::Damaged(_)));
     }
     let table_of_a_billion = vec![0xe8, 252, 0, 0, 0, 64, 5, 0, 0, 0];
     assert!(parse(Sealed::around(table_of_a_billion).bytes()).is_err());
@@ -101,11 +100,11 @@ fn small_files_that_claim_or_expand_to_huge_sizes_are_refused() {
         sealed.expanded = Some(claimed);
         parse(sealed.bytes()).unwrap_err()
     };
-    assert!(matches!(bomb(16_384, 4 << 30), Error::TooLarge(_)));
-    assert!(matches!(bomb(1, u64::MAX), Error::TooLarge(_)));
+    assert_matches!(bomb(16_384, 4 << 30), Error::TooLarge(_));
+    assert_matches!(bomb(1, u64::MAX), Error::TooLarge(_));
     if cfg!(feature = "compression") {
-        assert!(matches!(bomb(16_384, 1 << 20), Error::Damaged(_)));
-        assert!(matches!(bomb(1, 500 << 20), Error::Damaged(_)));
+        assert_matches!(bomb(16_384, 1 << 20), Error::Damaged(_));
+        assert_matches!(bomb(1, 500 << 20), Error::Damaged(_));
         assert!(
             bomb(1, 256 << 10)
                 .to_string()

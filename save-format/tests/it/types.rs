@@ -1,5 +1,6 @@
 //! Whatever saves, loads: in both codecs, through a migration, and after conversion.
 
+use std::assert_matches;
 use std::collections::{BTreeMap, HashMap};
 
 use savekeep_format::{Migrations, Value, from_bytes};
@@ -358,6 +359,6 @@ fn a_state_loads_through_a_seed() {
         let loaded = schema.decode_seed(&file, Registry(&["bow", "axe"]));
         assert_eq!(loaded.unwrap().state.name, "axe");
         let unknown = schema.decode_seed(&file, Registry(&["bow"]));
-        assert!(matches!(unknown, Err(Error::Unfit(_))));
+        assert_matches!(unknown.map(drop), Err(Error::Unfit(_)));
     }
 }

@@ -1,5 +1,6 @@
 //! What a patch may change about a type, alike in both codecs.
 
+use std::assert_matches;
 use std::collections::BTreeMap;
 
 use savekeep_format::{FieldError, Migrations, TooNew, Value, from_bytes};
@@ -113,7 +114,7 @@ fn a_swallowed_error_does_not_shift_the_values_after_it() {
             },
             codec,
         );
-        assert!(matches!(decode::<New>(&file), Err(Error::Unfit(_))));
+        assert_matches!(decode::<New>(&file), Err(Error::Unfit(_)));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Files that a virus scanner holds open.
 
+use std::assert_matches;
 use std::fs::File;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
@@ -43,15 +44,12 @@ fn a_file_that_stays_held_is_an_error_and_never_an_empty_slot() {
     let (folder, storage) = store();
     save(&storage, b"old").unwrap();
     let scanner = scan(folder.path(), SHARE_NOTHING);
-    assert!(matches!(load(&storage), Err(StorageError::Busy)));
+    assert_matches!(load(&storage), Err(StorageError::Busy));
     drop(scanner);
 
     let _scanner = scan(folder.path(), SHARE_READING);
     let outcome = save(&storage, b"new");
-    assert!(
-        matches!(outcome, Err(StorageError::Busy | StorageError::Io(_))),
-        "{outcome:?}"
-    );
+    assert_matches!(outcome, Err(StorageError::Busy | StorageError::Io(_)));
     assert_eq!(load(&storage).unwrap().unwrap(), b"old");
     assert_eq!(names(&folder.path().join(".savekeep/main")), ["1", "lock"]);
 }

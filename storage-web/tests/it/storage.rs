@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use savekeep_core::storage::{
     BlobName, Commit, Expect, HeadChange, SlotName, Stamp, Storage, StorageError, conformance,
 };
@@ -90,7 +92,7 @@ fn a_stale_tab_gets_a_conflict() {
     save(&second, seen, 2, b"other").unwrap();
     let before = origin.texts();
     let stale = save(&first, seen, 2, b"stale");
-    assert!(matches!(stale, Err(StorageError::Conflict)));
+    assert_matches!(stale, Err(StorageError::Conflict));
     assert_eq!(origin.texts(), before);
 }
 

@@ -1,5 +1,6 @@
 //! The autosave never holds the game up, and never hides a failure.
 
+use std::assert_matches;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -48,7 +49,7 @@ fn a_stalled_write_holds_up_nobody_and_states_collapse_to_the_newest() {
         let stall = gate.lock().unwrap();
         for frame in 1..=1000 {
             autosave.save(Gated(frame, gate.clone()));
-            assert!(matches!(autosave.status(), AutosaveStatus::Saving));
+            assert_matches!(autosave.status(), AutosaveStatus::Saving);
             assert!(Arc::strong_count(&gate) <= 5);
         }
         drop(stall);
@@ -77,7 +78,7 @@ fn a_passing_failure_is_shown_and_tried_again() {
         let autosave = resting(store);
         store.storage.fail(Fault::Full);
         assert_fails!(autosave.save_now(Counter::at(2)), Error::DiskFull { .. });
-        assert!(matches!(autosave.status(), AutosaveStatus::Failed(_)));
+        assert_matches!(autosave.status(), AutosaveStatus::Failed(_));
         store.storage.heal();
         wait_until(|| matches!(autosave.status(), AutosaveStatus::Saved));
         assert_eq!(store.load().0, Some(2));

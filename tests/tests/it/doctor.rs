@@ -1,5 +1,6 @@
 //! Checking, revising and moving slots without the game's types.
 
+use std::assert_matches;
 use std::ops::RangeInclusive;
 
 use savekeep::format::EncodedEvent;
@@ -115,10 +116,7 @@ fn converting_leaves_what_it_cannot_read_as_it_is() {
         let swapped = revision(source, 2);
         source.swap_copies(revision(source, 1).bytes(), swapped.bytes());
         let verdict = |store: &TestStore| store.saves().verify("main", |_, _| ()).unwrap();
-        assert!(matches!(
-            verdict(source).history[0].1,
-            Condition::Damaged(_)
-        ));
+        assert_matches!(verdict(source).history[0].1, Condition::Damaged(_));
         for codec in CODECS.iter().map(|(_, codec)| Some(*codec)) {
             let target = TestStore::new(source.pair);
             copy(source, &target, CopyOptions { codec, ..OVERWRITE }).unwrap();
@@ -192,7 +190,7 @@ fn verify_finds_each_damaged_copy_and_its_advice_mends_the_slot() {
         let before = store.contents();
         let verdict = saves.verify("main", |_, _| ()).unwrap();
         assert_eq!(store.contents(), before);
-        assert!(matches!(verdict.current, Some(Condition::Damaged(_))));
+        assert_matches!(verdict.current, Some(Condition::Damaged(_)));
         let sound: Vec<_> = verdict.history.iter().map(|it| it.1.is_sound()).collect();
         assert_eq!(sound, [true, true, false]);
 

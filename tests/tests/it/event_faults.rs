@@ -19,7 +19,7 @@ fn an_event_that_breaks_the_state_is_never_stored() {
     struct Purse(i64);
     impl Save for Purse {
         fn validate(&self) -> Result<(), String> {
-            (self.0 >= 0).then_some(()).ok_or("in debt".into())
+            (self.0 >= 0).ok_or("in debt".into())
         }
     }
     impl Replay for Purse {

@@ -1,5 +1,7 @@
 //! A write that fails reaches the game as an error, and leaves the old state or the new one.
 
+use std::assert_matches;
+
 use savekeep::Error;
 use savekeep::storage::Fault;
 use savekeep_tests::{Counter, TestStore, each_pair};
@@ -33,12 +35,9 @@ fn each_fault_has_its_own_error_which_names_the_slot() {
             assert!(error.to_string().contains("main"), "{error}");
             error
         };
-        assert!(matches!(failure(Fault::Busy), Error::Busy { .. }));
-        assert!(matches!(failure(Fault::ReadOnly), Error::Io { .. }));
-        assert!(matches!(
-            failure(Fault::Interrupted),
-            Error::Uncertain { .. }
-        ));
+        assert_matches!(failure(Fault::Busy), Error::Busy { .. });
+        assert_matches!(failure(Fault::ReadOnly), Error::Io { .. });
+        assert_matches!(failure(Fault::Interrupted), Error::Uncertain { .. });
     });
 }
 

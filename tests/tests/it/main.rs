@@ -44,10 +44,9 @@ use assert_told;
 
 /// Asserts that a result is an error that matches a pattern.
 macro_rules! assert_fails {
-    ($result:expr, $error:pat) => {{
-        let result = $result.map(drop);
-        assert!(matches!(result, Err($error)), "{result:?}");
-    }};
+    ($result:expr, $error:pat) => {
+        std::assert_matches!($result.map(drop), Err($error))
+    };
 }
 use assert_fails;
 

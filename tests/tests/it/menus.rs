@@ -1,5 +1,6 @@
 //! Slots as a menu sees and manages them.
 
+use std::assert_matches;
 use std::time::{Duration, UNIX_EPOCH};
 
 use savekeep::{EntryId, Error, Health, Migrations, Save, Saves, SlotInfo};
@@ -106,10 +107,7 @@ fn listing_looks_at_the_header_alone() {
         let end = bytes.len();
         bytes[end - 10..].fill(0);
         store.swap_head(Some(&bytes));
-        assert!(matches!(
-            store.saves().list().unwrap()[0].health,
-            Health::Good
-        ));
+        assert_matches!(store.saves().list().unwrap()[0].health, Health::Good);
     });
 }
 
@@ -131,10 +129,7 @@ fn bad_slots_are_listed_as_such_and_other_kinds_stay_out() {
         let menu = saves.list_of::<Quest>().unwrap();
         assert_eq!(names(&menu), ["good", "main", "newer"]);
         let health = menu.iter().map(|slot| &slot.health).collect::<Vec<_>>();
-        assert!(matches!(
-            health[..],
-            [Health::Good, Health::Damaged, Health::TooNew]
-        ));
+        assert_matches!(health[..], [Health::Good, Health::Damaged, Health::TooNew]);
         assert_eq!(
             menu[1].header.as_ref().unwrap().summary.as_str(),
             Some("Cave")

@@ -175,7 +175,7 @@ fn a_stale_handle_cannot_delete_another_writers_save() {
 #[test]
 fn an_autosave_whose_delete_fails_still_saves_what_was_pending() {
     each_pair(|store| {
-        let autosave = Autosave::new(store.slot(), Duration::from_secs(3600));
+        let autosave = Autosave::new(store.slot(), Duration::from_hours(1));
         autosave.save_now(Counter::at(1)).unwrap();
         autosave.save(Counter::at(2));
         store.storage.fail_once(0, Fault::Busy);
@@ -188,7 +188,7 @@ fn an_autosave_whose_delete_fails_still_saves_what_was_pending() {
 #[test]
 fn a_pending_autosave_does_not_undo_a_new_game() {
     each_pair(|store| {
-        let autosave = Autosave::new(store.slot(), Duration::from_secs(3600));
+        let autosave = Autosave::new(store.slot(), Duration::from_hours(1));
         autosave.save_now(Counter::at(1)).unwrap();
         autosave.save(Counter::at(2));
         autosave.checkpoint("start", &Counter::at(9)).unwrap();

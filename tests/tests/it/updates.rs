@@ -1,5 +1,6 @@
 //! What a game update does to a slot.
 
+use std::assert_matches;
 use std::collections::BTreeMap;
 
 use savekeep::testing::check_samples;
@@ -157,7 +158,7 @@ fn a_state_that_would_not_load_leaves_the_old_save() {
         let numbers = BTreeMap::from([("seed".into(), u128::MAX)]);
         let mut slot = store.saves().slot("main").unwrap();
         let error = slot.overwrite(&Flat { numbers }).unwrap_err();
-        assert!(matches!(&error, Error::Unsavable { field, .. } if field.path == "seed"));
+        assert_matches!(&error, Error::Unsavable { field, .. } if field.path == "seed");
 
         let mut slot = store.saves().slot("main").unwrap();
         slot.load().unwrap();

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::fs;
 use std::io::{self, Cursor, Read};
 use std::time::{Duration, SystemTime};
@@ -146,8 +147,8 @@ fn another_games_save_and_a_newer_one_are_left_alone() {
     saves.slot("b").unwrap().save(&Other::<2>).unwrap();
     use savekeep::Error::{TooNew, WrongKind};
     let [a, b] = ["a", "b"].map(|slot| run(&saves, Some(slot), "east\n").result);
-    assert!(matches!(a, Err(Error::Save(WrongKind { .. }))));
-    assert!(matches!(b, Err(Error::Save(TooNew { .. }))));
+    assert_matches!(a, Err(Error::Save(WrongKind { .. })));
+    assert_matches!(b, Err(Error::Save(TooNew { .. })));
     assert_eq!(["a", "b"].map(|s| saves.history(s).unwrap().len()), [1, 1]);
 }
 
@@ -191,7 +192,7 @@ fn a_failed_save_is_reported_and_the_next_one_makes_it_good() {
     storage.fail(Fault::Full);
     let played = run(&saves, Some("a"), "out\nquit\n");
     use savekeep::Error::DiskFull;
-    assert!(matches!(played.result, Err(Error::Save(DiskFull { .. }))));
+    assert_matches!(played.result, Err(Error::Save(DiskFull { .. })));
     assert!(!played.output.contains("You will resume"));
 }
 

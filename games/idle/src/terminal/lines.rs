@@ -110,7 +110,7 @@ fn lines(input: impl Read) -> impl Iterator<Item = io::Result<String>> {
         let mut limited = input.by_ref().take(LONGEST_LINE as u64 + 1);
         match limited.read_until(b'\n', &mut line) {
             Ok(0) => None,
-            Ok(..=LONGEST_LINE) => Some(Ok(String::from_utf8_lossy(&line).into_owned())),
+            Ok(..=LONGEST_LINE) => Some(Ok(String::from_utf8_lossy_owned(line))),
             Ok(_) => Some(Err(io::Error::other(format!(
                 "a line is longer than {LONGEST_LINE} bytes; {COMMANDS}"
             )))),

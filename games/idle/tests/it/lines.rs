@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::{self, Cursor, Read};
 
 use savekeep::Saves;
@@ -81,8 +82,5 @@ fn a_game_that_cannot_be_saved_ends_in_an_error() {
     play(&saves, "");
     disk.fail(Fault::Full);
     let outcome = play_lines(&saves, "idle", Cursor::new("click"), io::sink(), io::sink());
-    assert!(matches!(
-        outcome,
-        Err(Error::Save(savekeep::Error::DiskFull { .. }))
-    ));
+    assert_matches!(outcome, Err(Error::Save(savekeep::Error::DiskFull { .. })));
 }

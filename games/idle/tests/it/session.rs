@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -7,7 +8,7 @@ use savekeep_idle::{Error, Game, IdleSave, News, Session};
 
 use crate::rules::after;
 
-const HOUR: Duration = Duration::from_secs(3600);
+const HOUR: Duration = Duration::from_hours(1);
 
 /// A disk and a clock that the test controls.
 struct Machine {
@@ -146,10 +147,7 @@ fn a_failed_save_is_reported_until_one_works() {
     machine.disk.fail(Fault::Full);
     session.click(10);
     for outcome in [session.save_now(), session.saved().map(drop)] {
-        assert!(matches!(
-            outcome,
-            Err(Error::Save(savekeep::Error::DiskFull { .. }))
-        ));
+        assert_matches!(outcome, Err(Error::Save(savekeep::Error::DiskFull { .. })));
     }
     machine.disk.heal();
     session.save_now().unwrap();

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
@@ -36,7 +37,7 @@ async fn a_bad_message_is_explained_to_its_sender_alone() {
     assert_eq!(bo.wire.farewell().await, 1008);
 
     watcher.wire.hear().await; // the join
-    assert!(matches!(watcher.wire.hear().await, PlayerMoved(_)));
+    assert_matches!(watcher.wire.hear().await, PlayerMoved(_));
     assert_eq!(watcher.wire.hear().await, PlayerLeft { id: 2 });
 }
 
@@ -49,9 +50,9 @@ async fn a_flood_of_moves_is_paced_and_answered_in_order() {
         ada.ask(direction).await;
     }
     for _ in 0..10 {
-        assert!(matches!(ada.wire.hear().await, PlayerMoved(p) if p.room == 1));
+        assert_matches!(ada.wire.hear().await, PlayerMoved(p) if p.room == 1);
         ada.wire.error().await;
-        assert!(matches!(ada.wire.hear().await, PlayerMoved(p) if p.room == 4));
+        assert_matches!(ada.wire.hear().await, PlayerMoved(p) if p.room == 4);
     }
     // A lower bound, which no load on the machine can break: 20 at once, then 20 a second.
     assert!(started.elapsed() >= Duration::from_millis(500));

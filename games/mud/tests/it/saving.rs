@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use savekeep::SaveFile;
 use savekeep::storage::Fault;
 use savekeep_mud::protocol::ServerMessage::PlayerLeft;
@@ -54,10 +56,7 @@ async fn a_second_server_lists_nobody_and_the_first_stops_rather_than_overwrite_
     ada.ask("east").await;
     assert_eq!(ada.wire.farewell().await, 1001);
     use savekeep::Error::Conflict;
-    assert!(matches!(
-        first.stop().await,
-        Err(Error::Save(Conflict { .. }))
-    ));
+    assert_matches!(first.stop().await, Err(Error::Save(Conflict { .. })));
     assert_eq!(disk.town().players[&1].room, 1);
 }
 

@@ -1,5 +1,7 @@
 //! World files, good and bad.
 
+use std::assert_matches;
+
 use savekeep_rooms::{Direction, World, WorldError};
 
 const HOUSE: &str = r#"start = 1
@@ -105,5 +107,5 @@ fn worlds_past_the_limits_are_refused() {
     assert!(World::parse(world(1000).as_bytes()).is_ok());
     assert!(refusal(world(1001)).ends_with("at most 1000 rooms"));
     let large = World::parse(&vec![b' '; (1 << 20) + 1]);
-    assert!(matches!(large, Err(WorldError::TooLarge)));
+    assert_matches!(large, Err(WorldError::TooLarge));
 }
