@@ -176,7 +176,6 @@ fn pin_the_newest_format() {
             slot.save(&game(1, name)).unwrap();
             slot.load().unwrap();
             slot.save(&game(2, name)).unwrap();
-            slot.save(&game(3, name)).unwrap();
             slot.checkpoint("boss", &game(99, name)).unwrap();
             let events = [Event::Waited, Event::Rested { turns: 10 }];
             let events = events.map(|event| EncodedEvent::new::<Game>(&event).unwrap());
