@@ -19,13 +19,14 @@
 //!
 //! | to | see |
 //! |---|---|
-//! | save now, load, start a new game, change slots | [`SaveRequest`] |
+//! | save now, load, start a new game, change or delete slots | [`SaveRequest`] |
 //! | tell the player what happened | [`SaveMessage`] |
 //! | list slots, show a "Saving…" icon | [`Keeper`] |
 //! | save entities | [`Gather`], [`Restore`] |
 
 mod keeper;
 mod messages;
+mod open;
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -41,8 +42,10 @@ pub use keeper::Keeper;
 pub use messages::{Outcome, SaveMessage, SaveRequest};
 pub use savekeep::{self, Save};
 
-/// A resource that the plugin can keep. A new game starts from its `Default` or `FromWorld`, and a
-/// clone goes to the thread that writes.
+/// A resource that the plugin can keep. A clone goes to the thread that writes.
+///
+/// Every new game starts from the value that the app held before start-up or, if it held none,
+/// from a fresh `Default` or `FromWorld`.
 pub trait SaveResource: Resource + Save + DeserializeOwned + Clone + FromWorld {}
 
 impl<T: Resource + Save + DeserializeOwned + Clone + FromWorld> SaveResource for T {}
@@ -119,10 +122,7 @@ impl<T: SaveResource> Plugin for SavePlugin<T> {
             .add_message::<SaveRequest<T>>()
             .add_message::<SaveMessage<T>>()
             .add_systems(BeforeStartup, move |world: &mut World| {
-                world.init_resource::<T>();
-                if load {
-                    world.resource_scope(|world, mut keeper: Mut<Keeper<T>>| keeper.start(world));
-                }
+                world.resource_scope(|world, mut keeper: Mut<Keeper<T>>| keeper.start(world, load));
             })
             .add_systems(EndOfFrame, |world: &mut World| {
                 world.resource_scope(|world, mut keeper: Mut<Keeper<T>>| keeper.end_frame(world));

@@ -1,6 +1,8 @@
+//! What a game asks of the plugin, and what it is told.
+
 use std::marker::PhantomData;
 
-use bevy_ecs::message::Message;
+use bevy_ecs::prelude::*;
 use savekeep::{EntryId, Error, Report};
 
 use crate::SaveResource;
@@ -17,6 +19,19 @@ pub(crate) enum Action {
     Load(Option<String>),
     NewGame(String),
     Close,
+    CloseWithoutSaving,
+    Delete(String),
+}
+
+impl Action {
+    /// The slot that it names, if it is not about the current one.
+    pub fn slot(&self) -> Option<&str> {
+        match self {
+            Self::SaveAs(slot) | Self::NewGame(slot) | Self::Delete(slot) => Some(slot),
+            Self::Load(slot) => slot.as_deref(),
+            Self::Save | Self::Close | Self::CloseWithoutSaving => None,
+        }
+    }
 }
 
 impl<T: SaveResource> SaveRequest<T> {
@@ -30,7 +45,8 @@ impl<T: SaveResource> SaveRequest<T> {
         Self(Action::SaveAs(slot.into()), PhantomData)
     }
 
-    /// Loads the current slot, and gives up any changes since its last save.
+    /// Loads the current slot, and gives up any changes since its last save. It fails while that
+    /// save waits for another try.
     pub fn load() -> Self {
         Self(Action::Load(None), PhantomData)
     }
@@ -46,21 +62,56 @@ impl<T: SaveResource> SaveRequest<T> {
         Self(Action::NewGame(slot.into()), PhantomData)
     }
 
-    /// Autosaves, and then saves nothing more until a slot is opened. Send it when going back to
-    /// the menu, no later than the frame before the world is cleared.
+    /// Autosaves, and then saves nothing more until a slot is opened. If the save fails, the slot
+    /// stays open: wait for [`Outcome::Closed`] before clearing the world for a menu.
     pub fn close() -> Self {
         Self(Action::Close, PhantomData)
     }
+
+    /// Closes with no autosave, and cannot fail. A save that is waiting gets one last try.
+    pub fn close_without_saving() -> Self {
+        Self(Action::CloseWithoutSaving, PhantomData)
+    }
+
+    /// Deletes `slot` and its history. If it is the open slot, that also closes it.
+    pub fn delete(slot: impl Into<String>) -> Self {
+        Self(Action::Delete(slot.into()), PhantomData)
+    }
 }
 
-/// How a load or a save of `T` ended. Failures and notices also go to the log.
+/// How a request or an autosave of `T` ended. Failures and notices also go to the log.
 #[derive(Message, Debug, Clone)]
 pub struct SaveMessage<T: SaveResource> {
     /// The slot that it is about.
     pub slot: String,
     /// What happened.
     pub outcome: Outcome,
-    pub(crate) resource: PhantomData<fn() -> T>,
+    resource: PhantomData<fn() -> T>,
+}
+
+impl<T: SaveResource> SaveMessage<T> {
+    pub(crate) fn send(world: &mut World, slot: &str, outcome: Outcome) {
+        match &outcome {
+            Outcome::Loaded(report) | Outcome::Started(report) => {
+                (report.notices.iter()).for_each(|notice| log::warn!("slot `{slot}`: {notice}"));
+            }
+            Outcome::LoadFailed(error)
+            | Outcome::SaveFailed(error)
+            | Outcome::CloseFailed(error)
+            | Outcome::DeleteFailed(error) => log::error!("{error}"),
+            Outcome::Conflict { kept_as } => {
+                log::error!(
+                    "another window has taken slot `{slot}`: this game is kept as `{kept_as}`"
+                );
+            }
+            Outcome::Saved | Outcome::Closed | Outcome::Deleted => {}
+        }
+        world.write_message(Self {
+            slot: slot.to_owned(),
+            outcome,
+            resource: PhantomData,
+        });
+    }
 }
 
 /// What happened to a slot.
@@ -85,4 +136,10 @@ pub enum Outcome {
     },
     /// No slot is open any more.
     Closed,
+    /// The state could not be saved, so the slot is still open.
+    CloseFailed(Error),
+    /// The slot is empty, and not open.
+    Deleted,
+    /// The slot may still hold its save. If it was open, it still is.
+    DeleteFailed(Error),
 }

@@ -3,8 +3,7 @@ use std::time::{Duration, Instant};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use savekeep_bevy::{Gather, Outcome, Save, SavePlugin};
-use serde::{Deserialize, Serialize};
+use savekeep_bevy::{Gather, Outcome, SavePlugin};
 
 use crate::{Game, Gold, Request, assert_outcomes, eager};
 
@@ -19,14 +18,6 @@ fn the_save_is_there_before_any_startup_system_and_beats_an_inserted_value() {
     assert_eq!(game.gold(), 14);
     game.exit();
     assert_eq!(game.stored("main"), Some(14));
-}
-
-#[test]
-fn an_empty_slot_starts_from_the_inserted_value() {
-    let mut game = Game::new(identity);
-    game.app.insert_resource(Gold(100));
-    assert_outcomes!(game.frame(), [Outcome::Started(_)]);
-    assert_eq!(game.gold(), 100);
 }
 
 #[test]
@@ -71,31 +62,9 @@ fn gathering_and_saving_happen_at_most_once_an_interval() {
 fn without_autosave_only_a_request_saves_even_in_the_last_frame() {
     let mut game = Game::playing(7, SavePlugin::without_autosave);
     game.set_gold(8);
-    game.app.world_mut().write_message(Request::save());
+    game.send(Request::save());
     game.exit();
     game.set_gold(9);
     game.exit();
     assert_eq!(game.stored("main"), Some(8));
-}
-
-#[test]
-fn two_resources_have_a_slot_each() {
-    #[derive(Resource, Clone, Default, Serialize, Deserialize)]
-    struct Volume(u8);
-    impl Save for Volume {}
-
-    let mut game = Game::new(identity);
-    let settings = SavePlugin::<Volume>::with_saves(game.saves.clone()).slot("settings");
-    game.app.add_plugins(settings).add_systems(
-        Update,
-        |mut gold: ResMut<Gold>, mut volume: ResMut<Volume>| (gold.0, volume.0) = (5, 11),
-    );
-    game.exit();
-    let volume = game
-        .saves
-        .slot::<Volume>("settings")
-        .unwrap()
-        .load()
-        .unwrap();
-    assert_eq!((game.stored("main"), volume.unwrap().0), (Some(5), 11));
 }

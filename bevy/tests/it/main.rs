@@ -2,7 +2,9 @@
 
 mod autosaving;
 mod failures;
+mod leaving;
 mod slots;
+mod starting;
 
 use std::thread;
 use std::time::Duration;
@@ -98,8 +100,12 @@ impl Game {
         outcomes
     }
 
-    fn ask(&mut self, request: Request) -> Vec<Outcome> {
+    fn send(&mut self, request: Request) {
         self.app.world_mut().write_message(request);
+    }
+
+    fn ask(&mut self, request: Request) -> Vec<Outcome> {
+        self.send(request);
         self.frame()
     }
 

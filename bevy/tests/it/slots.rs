@@ -51,7 +51,7 @@ fn changing_slots_saves_the_one_that_is_left() {
 fn loading_goes_back_to_the_last_save() {
     let mut game = Game::playing(7, identity);
     game.set_gold(8);
-    game.app.world_mut().write_message(Request::save());
+    game.send(Request::save());
     game.app.update();
     game.set_gold(1);
     assert_outcomes!(
@@ -100,10 +100,8 @@ fn one_slots_entities_never_reach_another() {
     game.store("two", 20);
     assert_outcomes!(game.frame(), [Outcome::Loaded(_)]);
     game.app.world_mut().spawn(Coin);
-    game.app
-        .world_mut()
-        .write_message(Request::load_slot("two"));
-    game.app.world_mut().write_message(Request::save());
+    game.send(Request::load_slot("two"));
+    game.send(Request::save());
     game.exit();
     assert_eq!(
         (game.stored("main"), game.stored("two")),
