@@ -9,7 +9,7 @@ use savekeep::{AutosaveStatus, Error, Report, Saves, Slot};
 
 use crate::messages::Action;
 use crate::open::{Open, gather, last_change};
-use crate::{Outcome, Restore, SaveMessage, SaveRequest, SaveResource};
+use crate::{Outcome, Restore, SaveMessage, SaveRequest, SaveResource, owners};
 
 /// The plugin's state for `T`, for menus and icons. It is absent while [`Gather`](crate::Gather)
 /// and [`Restore`] run.
@@ -105,12 +105,15 @@ impl<T: SaveResource> Keeper<T> {
             Action::Save => match &mut self.open {
                 // `report` gives the answer, once there is one.
                 Some(open) => return open.save(world),
-                None => SaveFailed(self.handle(name).map_or_else(|error| error, not_loaded)),
+                None => SaveFailed(
+                    self.handle(world, name)
+                        .map_or_else(|error| error, not_loaded),
+                ),
             },
             Action::SaveAs(_) => self.save_as(world, name).unwrap_or_else(SaveFailed),
             Action::Load(_) => self.load(world, name).unwrap_or_else(LoadFailed),
             Action::NewGame(_) => self.new_game(world, name).unwrap_or_else(SaveFailed),
-            Action::Delete(_) => self.delete(name).unwrap_or_else(DeleteFailed),
+            Action::Delete(_) => self.delete(world, name).unwrap_or_else(DeleteFailed),
             Action::Close => (self.leave(world)).map_or_else(CloseFailed, |()| self.close()),
             Action::CloseWithoutSaving => {
                 let _ = self.flush(world);
@@ -121,7 +124,7 @@ impl<T: SaveResource> Keeper<T> {
     }
 
     fn save_as(&mut self, world: &mut World, name: &str) -> Result<Outcome, Error> {
-        let mut slot = self.handle(name)?;
+        let mut slot = self.handle(world, name)?;
         // The resource may be a default that stands in for this very save.
         if self.open.is_none() && self.unread.contains(slot.name()) {
             return Err(not_loaded(slot));
@@ -158,8 +161,8 @@ impl<T: SaveResource> Keeper<T> {
         Ok(Outcome::Started(Report::default()))
     }
 
-    fn delete(&mut self, name: &str) -> Result<Outcome, Error> {
-        let mut slot = self.handle(name)?;
+    fn delete(&mut self, world: &World, name: &str) -> Result<Outcome, Error> {
+        let mut slot = self.handle(world, name)?;
         match &self.open {
             Some(open) if self.is_current(&slot) => {
                 open.delete()?;
@@ -176,8 +179,10 @@ impl<T: SaveResource> Keeper<T> {
         Outcome::Closed
     }
 
-    fn handle(&self, name: &str) -> Result<Slot<T>, Error> {
-        self.saves()?.slot(name)
+    fn handle(&self, world: &World, name: &str) -> Result<Slot<T>, Error> {
+        let slot = self.saves()?.slot(name)?;
+        owners::check::<T>(world, slot.name())?;
+        Ok(slot)
     }
 
     fn is_current(&self, slot: &Slot<T>) -> bool {
@@ -191,7 +196,7 @@ impl<T: SaveResource> Keeper<T> {
     /// Gets ready to replace the resource from the slot `name`. Changes to that same slot are given
     /// up, which is the way out when they can never be saved. A save that awaits a retry is not.
     fn leave_for(&mut self, world: &mut World, name: &str) -> Result<Slot<T>, Error> {
-        let slot = self.handle(name)?;
+        let slot = self.handle(world, name)?;
         if !self.is_current(&slot) {
             self.leave(world)?;
         } else if let Err(error) = self.flush(world)
@@ -221,6 +226,7 @@ impl<T: SaveResource> Keeper<T> {
     }
 
     fn continue_in(&mut self, world: &mut World, slot: Slot<T>, is_saved: bool) {
+        owners::claim::<T>(world, slot.name().clone());
         self.slot = slot.name().to_string();
         self.unread.retain(|name| name != slot.name());
         let seen = last_change::<T>(world).filter(|_| is_saved);

@@ -27,6 +27,7 @@
 mod keeper;
 mod messages;
 mod open;
+mod owners;
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -51,6 +52,9 @@ pub trait SaveResource: Resource + Save + DeserializeOwned + Clone + FromWorld {
 impl<T: Resource + Save + DeserializeOwned + Clone + FromWorld> SaveResource for T {}
 
 /// Keeps the resource `T` in a slot. Add one for each saved resource, each with a slot of its own.
+///
+/// A slot's name belongs to the first plugin that starts with it or opens it. Any other gets
+/// [`Error::Occupied`], even on another store.
 #[derive(Debug)]
 #[must_use]
 pub struct SavePlugin<T> {
@@ -115,6 +119,10 @@ impl<T: SaveResource> Plugin for SavePlugin<T> {
             // Ahead of `PreStartup` is not enough: the first state's `OnEnter` runs before that.
             order.startup_labels.insert(0, BeforeStartup.intern());
             order.insert_after(Last, EndOfFrame);
+        }
+        // A bad name is reported by the load.
+        if let Ok(slot) = self.slot.parse() {
+            owners::claim::<T>(app.world_mut(), slot);
         }
         let (saves, slot) = (self.saves.clone(), self.slot.clone());
         let load = self.load_at_startup;

@@ -5,6 +5,7 @@ mod failures;
 mod leaving;
 mod slots;
 mod starting;
+mod two_resources;
 
 use std::thread;
 use std::time::Duration;
