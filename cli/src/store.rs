@@ -1,7 +1,7 @@
 //! The flags that choose a store, and opening it.
 
-use std::env;
-use std::ffi::OsStr;
+mod address;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,8 @@ use savekeep::{Codec, SaveFile, Saves};
 
 use crate::failure::{Failure, Result};
 use crate::words::quoted;
+pub use address::hide_addresses;
+use address::is_address;
 
 pub const HEADING: &str = "Options for every command";
 
@@ -51,8 +53,9 @@ pub struct Target {
     /// The kind of store to copy to [default: told from --to-store]
     #[arg(long, value_name = "BACKEND", ignore_case = true)]
     to_backend: Option<Backend>,
-    /// The folder, database file or URL to copy to
-    #[arg(long, value_name = "PATH|URL", required_unless_present = "to_game")]
+    /// The folder, database file or URL to copy to [default: the same server, or the platform's
+    /// folder for --to-game]
+    #[arg(long, value_name = "PATH|URL", required_unless_present_any = ["to_game", "to_player"])]
     to_store: Option<PathBuf>,
     /// The game whose store to copy to
     #[arg(long, value_name = "NAME")]
@@ -100,12 +103,15 @@ impl Store {
         Ok(())
     }
 
-    /// The two ends of a `copy`. The player stays at whichever of them has players.
+    /// The two ends of a `copy`. It stays on a server unless another store is named, and the
+    /// player stays at whichever end has players.
     pub fn and(&self, target: Target) -> (Self, Self) {
         let mut source = self.clone();
+        let stays = self.backend() == Backend::Postgres
+            && matches!(target.to_backend, None | Some(Backend::Postgres));
         let mut other = Self {
             backend: target.to_backend,
-            store: target.to_store,
+            store: target.to_store.or(self.store.clone().filter(|_| stays)),
             game: target.to_game.unwrap_or_else(|| self.game.clone()),
             player: target.to_player,
             ..self.clone()
@@ -125,7 +131,8 @@ impl Store {
             Backend::Postgres => self.open_server()?,
             _ if self.store.as_ref().is_some_and(is_address) => {
                 let message = "the store is a server's address, which this backend cannot open";
-                return Err(Failure::new(message, "give --backend postgres"));
+                let hint = "give --backend postgres, or start a path with `./`";
+                return Err(Failure::new(message, hint));
             }
             // Going on would show, or delete, the saves of somebody who was not asked for.
             _ if self.player.is_some() => {
@@ -226,26 +233,4 @@ fn is_save_file(location: &Path) -> bool {
     let mut start = Vec::new();
     let mut read = || File::open(location)?.take(4096).read_to_end(&mut start);
     location.is_file() && read().is_ok() && SaveFile::peek_header(&start, u64::MAX).is_ok()
-}
-
-/// Whether this is a URL or a connection string, and so may hold a password.
-fn is_address(text: impl AsRef<OsStr>) -> bool {
-    let text = text.as_ref().to_string_lossy().replace(' ', "");
-    text.contains("://") || text.contains("password=")
-}
-
-/// Takes every address that this process was given out of a message, even one given by mistake in
-/// the place of a slot or a command.
-pub fn hide_addresses(message: &str) -> String {
-    let given = env::args_os().chain(env::var_os("SAVEKEEP_STORE"));
-    given
-        .filter(|word| is_address(word))
-        .fold(message.to_owned(), |message, word| {
-            let word = word.to_string_lossy();
-            let flag = word.split_once('=').filter(|_| word.starts_with("--"));
-            let address = flag.map_or(&*word, |(_, value)| value);
-            let escaped = format!("{address:?}");
-            let message = message.replace(&escaped, "<URL>");
-            message.replace(address, "<URL>")
-        })
 }

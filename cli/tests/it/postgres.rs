@@ -87,3 +87,86 @@ fn a_player_never_falls_back_to_a_local_store() {
     sandbox.refuses("copy --to-store other --to-player ann", "has no players");
     sandbox.refuses("list --backend postgres", "URL cannot be used");
 }
+
+/// None of these parses, so nothing connects.
+#[test]
+fn a_mistyped_url_is_hidden_and_refused() {
+    let mut sandbox = Sandbox::new("fs");
+    sandbox.play();
+    sandbox.env.remove("SAVEKEEP_BACKEND");
+    for address in [
+        "postgres:/me:hunter2@localhost/db",
+        "postgres//me:hunter2@localhost/db",
+        "postgres/me:hunter2@localhost/db",
+        r"postgres:\\me:hunter2@localhost\db",
+        "PostgreSQL//localhost/hunter2",
+        "postgres:localhost/hunter2",
+        "//me:hunter2@localhost/db",
+        "me:hunter2@localhost/db",
+        "me:hunter2/x@localhost/db",
+        "me%3Ahunter2@localhost/db",
+        "Host=localhost;Password=hunter2",
+        "Uid=me; Pwd = hunter2",
+        "host=localhost dbname=hunter2",
+        "postgres://me@localhost/db&password=hunter2",
+    ] {
+        for (flags, cause) in [
+            ("list --store ", "URL cannot be used"),
+            ("copy --to-store=", "URL cannot be used"),
+            ("copy --to-backend fs --to-store ", "a server's address"),
+            ("show ", "<URL>"),
+        ] {
+            let arguments = format!("{flags}'{address}'");
+            sandbox.refuses(&arguments, cause);
+            let message = sandbox.run(&arguments).stderr;
+            assert!(!message.contains("hunter2"), "{message}");
+        }
+    }
+}
+
+/// On Unix, a Windows path is a folder with an odd name.
+#[cfg(unix)]
+#[test]
+fn a_path_is_not_taken_for_a_url() {
+    let mut sandbox = Sandbox::new("fs");
+    sandbox.play();
+    sandbox.env.remove("SAVEKEEP_BACKEND");
+    for path in [
+        "postgres",
+        "postgres/saves",
+        "ann@home",
+        "backups/10:02/ann@home",
+        "./me:odd@name",
+        "C:/Users/ann@corp/saves",
+        "D://saves",
+        r"C:\Users\ann@corp\saves",
+        r"\\?\C:\Users\ann@corp",
+        r"\\server@SSL\saves",
+    ] {
+        sandbox.run(&format!("copy --to-store='{path}'")).ok();
+        assert!(sandbox.path(path).join("main.sav").is_file(), "{path}");
+        sandbox.refuses(&format!("list --player ann --store='{path}'"), path);
+    }
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_copy_stays_on_the_server_unless_another_store_is_named() {
+    let server = on_server();
+    server.write("idle.json", IDLE);
+    server.run("import idle idle.json").ok();
+    let (files, player) = (server.files(), &server.env["SAVEKEEP_PLAYER"]);
+    for target in [
+        "--to-game other".into(),
+        "--to-game third --to-backend postgres".into(),
+        format!("--to-player '{player}-twin'"),
+    ] {
+        server.run(&format!("copy {target}")).ok();
+        let there = target.replace("--to-", "--");
+        let exported = server.run(&format!("export idle --plain {there}"));
+        assert_eq!(exported.ok(), IDLE);
+    }
+    assert!(server.files() == files);
+    server.run("copy --to-game other --to-backend fs").ok();
+    assert!(server.files().keys().any(|it| it.ends_with("idle.sav")));
+}
