@@ -50,14 +50,13 @@ impl Address {
         }
         let roots = roots.map(|file| file.decode_utf8_lossy());
         let config = format!("postgres://{base}?{}", others.join("&")).parse();
-        let mut config: Config = config.map_err(|error| match query.contains("password=") {
+        let has_password = query.to_ascii_lowercase().contains("password");
+        let mut config: Config = config.map_err(|error| match has_password {
             // The driver would quote an unknown option, which may be the end of the password.
             true => "it has a wrong option; in a password, write `&` as %26".to_owned(),
             false => explain(&error),
         })?;
-        if config.get_hosts().is_empty() {
-            return Err(format!("it names no host; write it as {FORM}"));
-        }
+        check_parts(&config, roots.as_deref())?;
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }
@@ -78,6 +77,50 @@ impl Address {
         let tls = trusting(certificates).map_err(|error| error.to_string())?;
         Ok(Self { config, tls })
     }
+}
+
+/// Refuses what could never connect, and a password in a part that messages quote.
+fn check_parts(config: &Config, roots: Option<&str>) -> Result<(), String> {
+    let hosts = config.get_hosts();
+    if hosts.is_empty() {
+        return Err(format!("it names no host; write it as {FORM}"));
+    }
+    if ![0, 1, hosts.len()].contains(&config.get_ports().len())
+        || ![0, hosts.len()].contains(&config.get_hostaddrs().len())
+    {
+        return Err("give each host one port, as HOST:PORT, and at most one `hostaddr`".into());
+    }
+
+    let is_odd = |name: &str| name.contains(|c: char| ":;&?=".contains(c) || c.is_control());
+    let is_odd_host = |host: &Host| match host {
+        // An IPv6 address has colons, and may end in a zone.
+        Host::Tcp(name) => match name.split_once('%').unwrap_or((name, "")) {
+            (ip, zone) if ip.parse::<IpAddr>().is_ok() => is_odd(zone),
+            _ => is_odd(name),
+        },
+        #[cfg(unix)]
+        Host::Unix(folder) => sets_password(&folder.to_string_lossy()),
+    };
+    let names = [config.get_user(), config.get_dbname()];
+    if names.into_iter().flatten().any(is_odd) || hosts.iter().any(is_odd_host) {
+        return Err(format!(
+            "its user, host or database has one of `:;&?=` or a control character, and may hold \
+             the password; write it as {FORM}"
+        ));
+    }
+    let options = [config.get_options(), config.get_application_name(), roots];
+    match options.into_iter().flatten().any(sets_password) {
+        true => Err("the password is inside another option; put `&` between options".into()),
+        false => Ok(()),
+    }
+}
+
+fn sets_password(text: &str) -> bool {
+    let mut keys = text
+        .rsplit('=')
+        .skip(1)
+        .map(|key| key.trim().to_ascii_lowercase());
+    keys.any(|key| key.ends_with("password") || key.ends_with("pwd"))
 }
 
 fn ssl_mode(value: &str) -> Result<SslMode, &'static str> {
@@ -174,6 +217,39 @@ mod tests {
         }
         let chosen = " PostgreSQL://db.example/db?sslmode=disable\r\n";
         assert_eq!(mode(chosen), SslMode::Disable);
+    }
+
+    #[test]
+    fn a_password_that_strayed_into_another_part_is_refused() {
+        for rest in [
+            "me@localhost/db&password=hunter2",
+            "me@localhost/db%3Fpassword%3Dhunter2",
+            "localhost/db?user=me;password=hunter2",
+            "localhost?dbname=db%20password=hunter2",
+            "me%3Ahunter2@localhost/db",
+            "me;hunter2@localhost/db",
+            "me@localhost&password=hunter2",
+            "me%3Ahunter2%40localhost/db",
+            "%2Ftmp&password=hunter2",
+            "localhost/db?options=-cx%3Dy;Password=hunter2",
+            "localhost/db?application_name=x;pwd=hunter2",
+            "localhost/db?sslrootcert=file?password=hunter2",
+            "localhost/db?password:hunter2&user=me",
+            "localhost/db?Password=x&hunter2=y",
+        ] {
+            let message = Address::parse(&format!("postgres://{rest}")).expect_err(rest);
+            assert!(message.contains("password"), "{rest}: {message}");
+            assert!(!message.contains("hunter2"), "{message}");
+        }
+    }
+
+    #[test]
+    fn unusual_names_and_any_password_are_taken() {
+        let url = "postgres://me%40corp.example:a:;=&password=@[fe80::1%25lo]/my%20passwords";
+        let config = Address::parse(url).unwrap().config;
+        assert_eq!(config.get_user(), Some("me@corp.example"));
+        assert_eq!(config.get_password(), Some(&b"a:;=&password="[..]));
+        assert_eq!(config.get_dbname(), Some("my passwords"));
     }
 
     #[test]
