@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
 
-use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::runtime::{Handle, RuntimeFlavor, worker_index};
 
 /// Runs `work`, which blocks on a runtime of its own, wherever that cannot panic or hold up the
 /// caller's other tasks.
@@ -11,10 +11,9 @@ pub fn outside_runtime<T: Send>(work: impl Fn() -> T + Sync) -> T {
     let Ok(runtime) = Handle::try_current() else {
         return work();
     };
-    // A worker can hand its tasks to another thread. Inside a `LocalSet` asking for that panics,
-    // and tokio has no way to tell: so only its own threads ask, and a refusal is caught.
-    let is_tokios = (thread::current().name()).is_some_and(|name| name.starts_with("tokio-"));
-    if is_tokios && runtime.runtime_flavor() == RuntimeFlavor::MultiThread {
+    // Only a worker has tasks to hand to another thread. A current-thread runtime passes for one
+    // while it has entered a multi-thread runtime's handle, and then tokio's refusal is caught.
+    if worker_index().is_some() && runtime.runtime_flavor() == RuntimeFlavor::MultiThread {
         let mut began = false;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             tokio::task::block_in_place(|| {

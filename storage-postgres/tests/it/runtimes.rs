@@ -1,5 +1,7 @@
 //! Calls from inside the game's own tokio runtime.
 
+use std::cell::Cell;
+use std::panic;
 use std::sync::mpsc;
 
 use tokio::runtime::Builder;
@@ -11,10 +13,18 @@ use crate::{Gold, Schema, load, slot};
 #[ignore = "needs a server"]
 fn a_pool_can_be_made_used_and_dropped_anywhere_in_a_runtime() {
     let schema: &Schema = Box::leak(Box::new(Schema::new()));
+    // Even a panic that is caught ends a game that is built with `panic = "abort"`.
+    thread_local!(static PANICKED: Cell<bool> = const { Cell::new(false) });
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        PANICKED.set(true);
+        report(panic);
+    }));
     let add = move || {
         let mut slot = slot(&schema.pool(), "ann");
         let gold = slot.load().unwrap().map_or(0, |gold| gold.0);
         slot.save(&Gold(gold + 1)).unwrap();
+        assert!(!PANICKED.get());
     };
     let local = move || async move {
         let task = async { spawn_local(async move { add() }).await.unwrap() };
@@ -38,6 +48,19 @@ fn a_pool_can_be_made_used_and_dropped_anywhere_in_a_runtime() {
 
 #[test]
 #[ignore = "needs a server"]
+fn a_current_thread_runtime_may_have_entered_another() {
+    let pool = Schema::new().pool();
+    let other = Builder::new_multi_thread().build().unwrap();
+    let runtime = Builder::new_current_thread().build().unwrap();
+    runtime.block_on(async {
+        let _entered = other.enter();
+        slot(&pool, "ann").save(&Gold(1)).unwrap();
+    });
+    assert_eq!(load(&pool, "ann"), Some(1));
+}
+
+#[test]
+#[ignore = "needs a server"]
 fn a_save_that_waits_does_not_hold_up_the_only_worker() {
     let schema = Schema::new();
     let mut slot = slot(&schema.pool(), "ann");
@@ -50,6 +73,7 @@ fn a_save_that_waits_does_not_hold_up_the_only_worker() {
     // The save can only succeed if another task runs while it waits for the lock.
     let runtime = Builder::new_multi_thread()
         .worker_threads(1)
+        .thread_name("game-worker")
         .build()
         .unwrap();
     let (started, has_started) = mpsc::channel();
