@@ -62,7 +62,7 @@ impl Store {
         let mut first = store.slot(0);
         (0..10).try_for_each(|_| first.save(&character()))?;
         store.admin.batch_execute(&format!(
-            "INSERT INTO savekeep_pieces
+            "INSERT INTO savekeep_pieces (player, game, slot, name, start, stamp, previous, bytes)
              SELECT n::text, game, slot, name, start, stamp, previous, bytes
              FROM generate_series(1, {players} - 1) AS n, savekeep_pieces ORDER BY n"
         ))?;

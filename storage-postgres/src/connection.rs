@@ -9,6 +9,7 @@ use tokio_postgres::{Client, Row, Statement};
 
 use crate::address::Address;
 use crate::error::Failure;
+use crate::schema;
 
 /// Sets only what the server has, since other engines lack some of these.
 const SETTINGS: &str = "
@@ -17,6 +18,8 @@ const SETTINGS: &str = "
         -- A save that was acknowledged must survive a crash.
         ('synchronous_commit', 'on'),
         ('lock_timeout', $1),
+        -- Rows that a policy hides are an error, and not an empty slot.
+        ('row_security', 'off'),
         -- Frees the slot of a game server that vanished in the middle of a commit.
         ('idle_in_transaction_session_timeout', '60s'),
         -- Every statement goes by the primary key, so planning it anew is wasted.
@@ -62,7 +65,7 @@ impl Connection {
         deadline: Instant,
     ) -> Result<Self, Failure> {
         let runtime = Builder::new_current_thread().enable_all().build();
-        let runtime = Detached(Some(runtime.map_err(Failure::System)?));
+        let runtime = Detached(Some(runtime.map_err(Failure::Io)?));
         let client = runtime.wait(deadline, async {
             let (client, socket) = address.config.connect(address.tls.clone()).await?;
             tokio::spawn(socket);
@@ -104,6 +107,10 @@ pub struct Session {
 
 impl Session {
     async fn prepare(&mut self, sql: &'static str) -> Result<Statement, Failure> {
+        // Once for each connection, so that no save pays for it.
+        if self.prepared.is_empty() {
+            schema::check(&self.client).await?;
+        }
         if !self.prepared.contains_key(sql) {
             self.prepared.insert(sql, self.client.prepare(sql).await?);
         }

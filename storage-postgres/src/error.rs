@@ -11,6 +11,7 @@ use crate::address::Address;
 #[derive(Debug)]
 pub enum Failure {
     Storage(StorageError),
+    /// It is certain that the table is not made yet.
     NoTable,
     /// The server undid the work in favour of another transaction. It can be done again.
     Contended,
@@ -18,7 +19,7 @@ pub enum Failure {
     Lost(tokio_postgres::Error),
     TimedOut,
     Other(tokio_postgres::Error),
-    System(io::Error),
+    Io(io::Error),
     /// This happened after the order to commit was sent.
     Unconfirmed(Box<Failure>),
 }
@@ -39,7 +40,6 @@ impl From<tokio_postgres::Error> for Failure {
         );
         match *report.code() {
             _ if fatal => Self::Lost(error),
-            SqlState::UNDEFINED_TABLE => Self::NoTable,
             SqlState::T_R_SERIALIZATION_FAILURE | SqlState::T_R_DEADLOCK_DETECTED => {
                 Self::Contended
             }
@@ -67,6 +67,13 @@ impl Failure {
             || matches!(self, Self::Other(error) if error.code().is_some_and(is_plain))
     }
 
+    /// Whether a new connection may fare better. This one may have died while idle, or the table
+    /// that it found is now gone or out of reach, which the server does not tell apart.
+    pub fn is_stale(&self) -> bool {
+        matches!(self, Self::Lost(_))
+            || matches!(self, Self::Other(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE))
+    }
+
     /// Whether the connection is fit for the next use. After a failover, say, it would go on
     /// reaching a server that no longer writes.
     pub fn spares_connection(&self) -> bool {
@@ -90,7 +97,7 @@ impl Failure {
             ),
             Self::Lost(error) => (ErrorKind::NotConnected, explain(&error)),
             Self::Other(error) => (ErrorKind::Other, explain(&error)),
-            Self::System(error) => (error.kind(), error.to_string()),
+            Self::Io(error) => (error.kind(), error.to_string()),
         };
         StorageError::Io(io::Error::new(kind, format!("{address}: {cause}")))
     }

@@ -15,6 +15,7 @@ mod blocking;
 mod connection;
 mod error;
 mod pool;
+mod schema;
 mod table;
 
 use std::io::{self, ErrorKind};
@@ -33,8 +34,18 @@ use table::{Owner, Prefix, Rows};
 #[derive(Debug, Clone)]
 pub struct PostgresPool(Arc<Pool>);
 
-/// How much a [`PostgresPool`] may use.
+/// How much a [`PostgresPool`] may use. Start from the default, since it may gain fields:
+///
+/// ```
+/// let mut limits = savekeep_postgres::PoolLimits::default();
+/// limits.connections = 4;
+/// ```
+///
+/// ```compile_fail
+/// let limits = savekeep_postgres::PoolLimits { connections: 4, ..Default::default() };
+/// ```
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct PoolLimits {
     /// The most connections at a time: 10 by default, and at least 1.
     pub connections: usize,
@@ -172,7 +183,7 @@ impl Storage for PostgresStorage {
 
         let mut outcome = pool.run(deadline, &write);
         if let Err(Failure::NoTable) = outcome {
-            let created = pool.run(deadline, &table::create);
+            let created = pool.run(deadline, &async |db| schema::create(&db.client).await);
             outcome = created.and_then(|()| pool.run(deadline, &write));
         }
         if let Err(Failure::Unconfirmed(_)) = outcome {

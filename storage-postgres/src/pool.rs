@@ -69,8 +69,7 @@ impl Pool {
             loop {
                 let was_open = loan.connection.is_some();
                 match loan.attempt(deadline, work) {
-                    // It may have died long ago, while idle.
-                    Err(Failure::Lost(_)) if was_open => {}
+                    Err(failure) if was_open && failure.is_stale() => {}
                     Err(Failure::Contended) if Instant::now() + longest_pause < deadline => {
                         thread::sleep(longest_pause.mul_f64(rand::random()));
                         longest_pause = (longest_pause * 2).min(Duration::from_millis(100));

@@ -1,4 +1,4 @@
-//! The one table, and the SQL on it.
+//! The SQL on the one table.
 //!
 //! A head is one row, and each append another. Every commit first writes the head's row, which
 //! shuts out other writers and checks the stamp that it had. A slot with no head has that row
@@ -8,24 +8,10 @@
 //! and there are no advisory locks, sequences or stored procedures.
 
 use savekeep_core::storage::{BlobName, Commit, Expect, HeadChange, SlotName, Stamp, StorageError};
-use tokio_postgres::error::SqlState;
 use tokio_postgres::types::ToSql;
 
 use crate::connection::{Session, Step};
 use crate::error::Failure;
-
-const CREATE: &str = "
-    CREATE TABLE IF NOT EXISTS savekeep_pieces (
-        player   text NOT NULL,   -- empty for the game's own slots
-        game     text NOT NULL,
-        slot     text NOT NULL,
-        name     text NOT NULL,   -- of the blob; '' for the head, '+' for what was appended to it
-        start    bigint NOT NULL, -- where in the whole these bytes belong
-        stamp    bigint,          -- the head's: random, and new with each change
-        previous bigint,          -- the head's stamp before the last commit
-        bytes    bytea NOT NULL,
-        PRIMARY KEY (player, game, slot, name, start)
-    )";
 
 const HEAD: &str = "";
 const APPENDED: &str = "+";
@@ -37,6 +23,12 @@ const LARGEST_VALUE: usize = 1_000_000_000;
 macro_rules! in_slot {
     () => {
         " WHERE player = $1 AND game = $2 AND slot = $3 "
+    };
+}
+
+macro_rules! insert {
+    () => {
+        " INSERT INTO savekeep_pieces AS old (player, game, slot, name, start, stamp, bytes) "
     };
 }
 
@@ -73,10 +65,12 @@ const READ_HEAD: &str = concat!(
     "AND name IN ('', '+') AND start <= $5 ORDER BY name, start"
 );
 
-const LOCK_HEAD: &str = "
-    INSERT INTO savekeep_pieces AS old VALUES ($1, $2, $3, '', 0, NULL, NULL, '')
+const LOCK_HEAD: &str = concat!(
+    insert!(),
+    "VALUES ($1, $2, $3, '', 0, NULL, '')
     ON CONFLICT (player, game, slot, name, start) DO UPDATE SET previous = old.stamp
-    RETURNING previous";
+    RETURNING previous"
+);
 
 const DROP_EMPTY_LOCK: &str = concat!(
     "DELETE FROM savekeep_pieces",
@@ -84,11 +78,13 @@ const DROP_EMPTY_LOCK: &str = concat!(
     "AND name = '' AND stamp IS NULL"
 );
 
-const SET_HEAD: &str = "
-    INSERT INTO savekeep_pieces AS old VALUES ($1, $2, $3, '', 0, $4, NULL, $5)
+const SET_HEAD: &str = concat!(
+    insert!(),
+    "VALUES ($1, $2, $3, '', 0, $4, $5)
     ON CONFLICT (player, game, slot, name, start)
     DO UPDATE SET previous = old.stamp, stamp = excluded.stamp, bytes = excluded.bytes
-    RETURNING previous";
+    RETURNING previous"
+);
 
 const RESTAMP_HEAD: &str = concat!(
     "UPDATE savekeep_pieces SET previous = stamp, stamp = $4",
@@ -99,16 +95,19 @@ const RESTAMP_HEAD: &str = concat!(
 // If the head came only after `RESTAMP_HEAD` missed it, a piece may be in the way. The commit is
 // then rolled back as a conflict.
 const APPEND: &str = concat!(
-    "INSERT INTO savekeep_pieces SELECT player, game, slot, '+', coalesce(",
+    insert!(),
+    "SELECT player, game, slot, '+', coalesce(",
     end_of_appends!(),
-    ", length(bytes)::bigint), NULL, NULL, $4 FROM savekeep_pieces",
+    ", length(bytes)::bigint), NULL, $4 FROM savekeep_pieces",
     in_slot!(),
     "AND name = '' ON CONFLICT DO NOTHING"
 );
 
-const PUT: &str = "
-    INSERT INTO savekeep_pieces VALUES ($1, $2, $3, $4, 0, NULL, NULL, $5)
-    ON CONFLICT (player, game, slot, name, start) DO UPDATE SET bytes = excluded.bytes";
+const PUT: &str = concat!(
+    insert!(),
+    "VALUES ($1, $2, $3, $4, 0, NULL, $5)
+    ON CONFLICT (player, game, slot, name, start) DO UPDATE SET bytes = excluded.bytes"
+);
 
 const REMOVE: &str = concat!(
     "DELETE FROM savekeep_pieces",
@@ -123,8 +122,9 @@ const SAVE: &str = concat!(
         UPDATE savekeep_pieces SET stamp = $5, bytes = $6",
     in_slot!(),
     "AND name = '' AND start = 0 AND stamp = $4 RETURNING stamp
-    ), copied AS (
-        INSERT INTO savekeep_pieces SELECT $1, $2, $3, $7, 0, NULL, NULL, $6 FROM head
+    ), copied AS (",
+    insert!(),
+    "SELECT $1, $2, $3, $7, 0, NULL, $6 FROM head
         ON CONFLICT (player, game, slot, name, start) DO UPDATE SET bytes = excluded.bytes
     ), removed AS (
         DELETE FROM savekeep_pieces",
@@ -133,19 +133,6 @@ const SAVE: &str = concat!(
     )
     SELECT stamp FROM head"
 );
-
-pub async fn create(db: &mut Session) -> Result<(), Failure> {
-    // `IF NOT EXISTS` does not cover a table that another server is creating at this moment.
-    const RACED: [SqlState; 3] = [
-        SqlState::UNIQUE_VIOLATION,
-        SqlState::DUPLICATE_TABLE,
-        SqlState::DUPLICATE_OBJECT,
-    ];
-    match db.client.batch_execute(CREATE).await {
-        Err(error) if error.code().is_some_and(|code| RACED.contains(code)) => Ok(()),
-        outcome => Ok(outcome?),
-    }
-}
 
 /// How many bytes a commit sends, if each of its values fits in a row.
 pub fn bytes_in(commit: Commit<'_>) -> Result<usize, &'static str> {

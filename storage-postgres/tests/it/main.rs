@@ -25,6 +25,7 @@ fn setting(name: &str) -> String {
 
 /// An empty schema of one test's own.
 struct Schema {
+    name: String,
     url: String,
 }
 
@@ -35,10 +36,11 @@ impl Schema {
 
     /// `options` are more of the server's settings, as `%20-cNAME%3DVALUE`.
     fn with_options(options: &str) -> Self {
-        let (url, name) = (setting("SAVEKEEP_TEST_POSTGRES"), rand::random::<u64>());
-        let url = format!("{url}?options=-csearch_path%3Dtest_{name}{options}");
-        let schema = Self { url };
-        schema.execute(&format!("CREATE SCHEMA test_{name}"));
+        let name = format!("test_{}", rand::random::<u64>());
+        let url = setting("SAVEKEEP_TEST_POSTGRES");
+        let url = format!("{url}?options=-csearch_path%3D{name}{options}");
+        let schema = Self { name, url };
+        schema.execute(&format!("CREATE SCHEMA {}", schema.name));
         schema
     }
 

@@ -13,10 +13,8 @@ use crate::relay::{Relay, Trouble};
 use crate::{Gold, Schema, load, setting, slot};
 
 fn impatient(url: &str, timeout: Duration) -> PostgresPool {
-    let limits = PoolLimits {
-        timeout,
-        ..PoolLimits::default()
-    };
+    let mut limits = PoolLimits::default();
+    limits.timeout = timeout;
     PostgresPool::with_limits(url, limits).unwrap()
 }
 

@@ -1,5 +1,7 @@
 //! Many servers, games and players in one table.
 
+mod schemas;
+
 use std::sync::Barrier;
 use std::thread;
 
@@ -151,8 +153,24 @@ fn an_id_that_could_be_taken_for_another_is_refused() {
     for player in ["", "a\0b", "a\n", &"a".repeat(256)] {
         let error = pool.player("game", player).unwrap_err();
         assert!(error.to_string().contains("player's id"), "{error}");
+        assert!(!Error::from(error).is_passing());
     }
-    assert!(pool.game("my game").is_err());
+    assert!(!Error::from(pool.game("my game").unwrap_err()).is_passing());
+}
+
+#[test]
+fn a_bad_url_is_not_worth_trying_again() {
+    for url in [
+        "localhost/db",
+        "postgres://localhost:port/db",
+        "postgres://localhost/db?sslrootcert=absent",
+        "postgres://localhost/db?port=1",
+        "postgres://localhost/db?hostaddr=127.0.0.1,127.0.0.1",
+        "postgres://localhost/d%00b",
+    ] {
+        let error = Error::from(PostgresPool::new(url).unwrap_err());
+        assert!(!error.is_passing(), "{error}");
+    }
 }
 
 #[test]
@@ -183,10 +201,8 @@ fn reading_creates_nothing_and_servers_that_start_together_create_one_table() {
 #[ignore = "needs a server"]
 fn thirty_threads_share_two_connections() {
     let schema = Schema::new();
-    let limits = PoolLimits {
-        connections: 2,
-        ..PoolLimits::default()
-    };
+    let mut limits = PoolLimits::default();
+    limits.connections = 2;
     let url = format!("{}&application_name=two", schema.url);
     let pool = &PostgresPool::with_limits(&url, limits).unwrap();
     thread::scope(|scope| {
