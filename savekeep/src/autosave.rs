@@ -130,7 +130,7 @@ impl<T: Save> Autosave<T> {
     }
 
     /// Writes what is pending without waiting for the interval. `Ok` means that the newest state
-    /// handed over is durable.
+    /// handed over is durable. After a conflict, [`Autosave::status`] says whether it was kept.
     pub fn flush(&self) -> Result<(), Error> {
         let mut slot = lock(&self.shared.slot);
         match self.shared.write_pending(&mut slot) {
