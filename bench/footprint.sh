@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What Savekeep adds to a clean release build of a program that already uses serde.
+# What Savekeep adds to a clean release build of a program that already depends on serde.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -8,6 +8,7 @@ cd "$work"
 cargo init -q --vcs none --name game
 cp "$root/Cargo.lock" .
 cargo add -q serde --features derive
+echo 'use serde as _;' >>src/main.rs
 
 build() {
   rm -rf target
