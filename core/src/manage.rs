@@ -69,13 +69,10 @@ impl Saves {
     pub fn import(&self, slot: &str, file: &SaveFile) -> Result<(), Error> {
         let place = self.place(slot)?;
         let is_plain = file.header().edited && file.header().kind.is_none();
-        match is_plain.then(|| place.kind()).flatten() {
-            None => place.install(file, |_| false),
-            Some(kind) => {
-                let labelled = file.with_kind(&kind, &self.options());
-                place.install(&labelled.map_err(|error| place.error(error))?, |_| false)
-            }
-        }
+        let kind = is_plain.then(|| place.kind()).flatten();
+        let labelled = kind.map(|kind| file.with_kind(&kind, &self.options()));
+        let labelled = labelled.transpose().map_err(|error| place.error(error))?;
+        place.install(labelled.as_ref().unwrap_or(file), |_| false)
     }
 
     /// Makes a revision or a kept copy the slot's save again, as a new revision. No revision is
